@@ -1,0 +1,1 @@
+"""Text in, `Extraction` out: the tagger, its weights and word segmentation."""

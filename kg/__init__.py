@@ -1,0 +1,1 @@
+"""A knowledge graph of incident, near-miss and hazard reports."""

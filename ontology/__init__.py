@@ -1,0 +1,1 @@
+"""What terms mean: the ontology, term linking and terminology standardisation."""

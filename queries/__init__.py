@@ -1,0 +1,1 @@
+"""The questions: Cypher files, the sequence model and the statistics."""
