@@ -17,8 +17,8 @@ _COMMON_WORDS = {
     "ferita taglio ustione scala ponteggio carrello muletto pavimento lavoro macchina urto tetto",
     "es": "el la los las un una de del en y que se con por para al su sus no a fue es estaba cuando mientras desde "
     "sobre durante le lo mano trabajador operario caída cayó resbaló escalera incendio",
-    "fr": "le la les un une des du de et est été dans sur avec pour par au aux il elle qui que ne pas en a à se sa lors "
-    "était ouvrier salarié chute",
+    "fr": "le la les un une des du de et est été dans sur avec pour par au aux il elle qui que ne pas en a à se sa "
+    "lors était ouvrier salarié chute",
     "de": "der die das den dem des ein eine einer einem und ist wurde mit von vom auf beim bei im zu zum sich nicht "
     "aus nach in an mitarbeiter",
     "pt": "o os a as um uma de do da dos das em no na nos e que se com por para ao não foi estava quando durante "

@@ -1,0 +1,197 @@
+"""Chooses the text, id and date columns of a table, from their headers and values."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from kg.categories import has_person_names, is_category_header, is_personal_header, is_site_field, sample_values
+from kg.readers.cells import count_words, fold_name, is_sentence
+from kg.readers.dates import parse_date
+from kg.readers.records import Column, ReadOptions, Table
+from kg.readers.vocabulary import (
+    TextRole,
+    get_date_rank,
+    get_id_rank,
+    get_text_role,
+    is_date_header,
+    is_narrative_header,
+)
+
+# The header multiplies a column's amount of distinct text when the main narrative is chosen.
+_ROLE_WEIGHTS = {
+    TextRole.LABEL: 0.5,
+    TextRole.UNKNOWN: 1,
+    TextRole.SUPPLEMENT: 1,
+    TextRole.DETAIL: 2,
+    TextRole.SUMMARY: 4,
+    TextRole.NARRATIVE: 8,
+}
+
+
+class Layout(Struct):
+    """The role of each column of `table`; `text` is empty if it has no narrative."""
+
+    table: Table
+    text: list[Column]
+    id: Column | None
+    date: Column | None
+    other: list[Column]
+    excluded: list[Column]
+
+
+class _Profile(Struct):
+    """`distinct_share` is the share of the column's characters that remains when repeated values are dropped."""
+
+    column: Column
+    role: TextRole
+    values: list[str]
+    filled_share: float
+    distinct_length: int
+    distinct_share: float
+    mean_word_count: float
+    sentence_share: float
+
+
+def find_columns(columns: Sequence[Column], names: Iterable[str | None]) -> list[Column]:
+    """Return the columns called `names`, in that order; a header that occurs twice matches both columns."""
+    keys = [fold_name(name) for name in names if name]
+    matches = (
+        column for key in keys for column in columns if key in (fold_name(column.name), fold_name(column.header))
+    )
+    return list(dict.fromkeys(matches))
+
+
+def detect_layout(table: Table, options: ReadOptions) -> Layout:
+    excluded = find_columns(table.columns, options.exclude)
+    # Excluding a nested object excludes its members.
+    prefixes = tuple(f"{fold_name(name)}." for name in options.exclude)
+    excluded += [column for column in table.columns if fold_name(column.name).startswith(prefixes)]
+    available = [column for column in table.columns if column not in excluded]
+    named = find_columns(available, (*options.text, options.id, options.date))
+    candidates = [column for column in available if column not in named and not is_personal_header(column.header)]
+
+    id_column = next(iter(find_columns(available, [options.id])), None) if options.id else _detect_id(candidates)
+    candidates = [column for column in candidates if column is not id_column]
+    date_column = (
+        next(iter(find_columns(available, [options.date])), None) if options.date else _detect_date(candidates)
+    )
+    candidates = [column for column in candidates if column is not date_column]
+    text = find_columns(available, options.text) if options.text else _detect_text(candidates)
+    other = [column for column in available if column not in (*text, id_column, date_column)]
+    return Layout(table, text, id_column, date_column, other, excluded)
+
+
+def _get_distinct_values(column: Column) -> set[str]:
+    return set(map(str.strip, set(column.cells))) - {""}
+
+
+def _detect_id(columns: list[Column]) -> Column | None:
+    best_column, best_score = None, (False, 0, 0)
+    for column in columns:
+        rank = get_id_rank(column.header)
+        if not rank or not (values := _get_distinct_values(column)):
+            continue
+        filled_count = sum(1 for cell in column.cells if cell.strip())
+        sample = sample_values(values)
+        is_personal = has_person_names(sample) or any("@" in value for value in sample)
+        # A column whose values mostly repeat is a code or a quantity; a few rows cannot show that.
+        is_repetitive = filled_count > 10 and len(values) < 0.3 * filled_count
+        score = (len(values) >= 0.9 * len(column.cells), rank, len(values))
+        if not is_personal and not is_repetitive and max(map(len, sample)) <= 100 and score > best_score:
+            best_column, best_score = column, score
+    return best_column
+
+
+def _detect_date(columns: list[Column]) -> Column | None:
+    best_column, best_score = None, (False, 0, 0, 0)
+    for column in columns:
+        rank = get_date_rank(column.header)
+        if not rank or not (values := sample_values(_get_distinct_values(column))):
+            continue
+        has_date_header = is_date_header(column.header)
+        # A bare number is a date only under a date header.
+        readings = [parse_date(value) for value in values if has_date_header or not re.fullmatch(r"[\d.,]+", value)]
+        dates = [max(reading.values()) for reading in readings if reading]
+        has_dates = len(dates) >= len(values) * (0.3 if has_date_header else 0.8)
+        is_date_named = rank >= 3 and "date" in fold_name(column.header).split()
+        if not is_date_named and (not has_dates or sum(map(count_words, values)) > 4 * len(values)):
+            continue
+        filled_count = sum(1 for cell in column.cells if cell.strip())
+        # Among columns without a telling header the latest wins, which a birth date never is.
+        score = (has_dates, rank, max(dates).year if rank == 1 else 0, filled_count)
+        if score > best_score:
+            best_column, best_score = column, score
+    return best_column
+
+
+def _detect_text(columns: list[Column]) -> list[Column]:
+    profiles = [profile for column in columns if not column.holds_lists and (profile := _create_profile(column))]
+    candidates = [profile for profile in profiles if _can_be_narrative(profile)]
+    if not candidates:
+        # A table whose narrative cells are all empty has no reports, which is no fault of detection.
+        return [column for column in columns if is_narrative_header(column.header) and not any(column.cells)][:1]
+    main = max(candidates, key=lambda profile: _ROLE_WEIGHTS[profile.role] * profile.distinct_length)
+    return [profile.column for profile in profiles if profile is main or _is_further_narrative(profile, main)]
+
+
+def _create_profile(column: Column) -> _Profile | None:
+    distinct_values = _get_distinct_values(column)
+    if not distinct_values:
+        return None
+    values = sample_values(distinct_values)
+    cells = list(filter(None, map(str.strip, column.cells)))
+    distinct_length = sum(map(len, distinct_values))
+    return _Profile(
+        column,
+        get_text_role(column.header),
+        values,
+        filled_share=len(cells) / len(column.cells),
+        distinct_length=distinct_length,
+        distinct_share=distinct_length / sum(map(len, cells)),
+        mean_word_count=sum(map(count_words, values)) / len(values),
+        sentence_share=sum(map(is_sentence, values)) / len(values),
+    )
+
+
+def _is_free_text(profile: _Profile, min_word_count: int) -> bool:
+    """Return whether the values are written freely, rather than picked from a list or being names."""
+    if profile.sentence_share >= 0.5:
+        return profile.mean_word_count >= min_word_count / 2
+    return (
+        profile.mean_word_count >= min_word_count
+        and profile.distinct_share >= 0.5
+        and not _is_code_list(profile)
+        and not has_person_names(profile.values)
+    )
+
+
+def _is_code_list(profile: _Profile) -> bool:
+    """Return whether the values combine a small set of items, as keywords and multiple choices do."""
+    items = [item.strip() for value in profile.values for item in re.split("[,;]", value[:1000])]
+    return profile.sentence_share < 0.2 and len(items) >= 3 * len(profile.values) and len(set(items)) < 0.4 * len(items)
+
+
+def _can_be_narrative(profile: _Profile) -> bool:
+    header = profile.column.header
+    if is_narrative_header(header):
+        return profile.mean_word_count > 0
+    if profile.role >= TextRole.DETAIL and not is_category_header(header):
+        return profile.mean_word_count >= 2 and not _is_code_list(profile)
+    if is_site_field(header) and profile.role == TextRole.UNKNOWN:
+        return False
+    return _is_free_text(profile, 3) and (profile.role != TextRole.UNKNOWN or profile.filled_share >= 0.5)
+
+
+def _is_further_narrative(profile: _Profile, main: _Profile) -> bool:
+    match profile.role:
+        case TextRole.NARRATIVE | TextRole.SUPPLEMENT:
+            # Forms have many sparse "if other, give details" columns, such as OTHER_CAUSE_DETAILS.
+            return _is_free_text(profile, 3)
+        case TextRole.DETAIL:
+            return profile.filled_share >= 0.5 and _is_free_text(profile, 4)
+        case TextRole.UNKNOWN:
+            return profile.filled_share >= 0.5 and _is_free_text(profile, 10) and _can_be_narrative(profile)
+        case _:
+            # A title or summary repeats the narrative, unless it is the longer text.
+            return profile.distinct_length > main.distinct_length and _is_free_text(profile, 4)

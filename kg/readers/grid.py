@@ -1,0 +1,150 @@
+"""Finds the header of a grid of cells, below any title rows, and converts the grid to a table."""
+
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from kg.readers.cells import count_words, fold_name, is_sentence
+from kg.readers.dates import parse_date
+from kg.readers.files import check_cell_count
+from kg.readers.records import Column, ReadOptions, Table
+from kg.readers.vocabulary import TextRole, get_id_rank, get_text_role, is_known_header, is_narrative_header
+
+MAX_TITLE_ROW_COUNT = 30
+SAMPLE_ROW_COUNT = 200
+
+type Row = Sequence[str]
+
+
+def create_table(rows: Sequence[Row], options: ReadOptions, *, is_delimited: bool = False) -> Table:
+    """Convert `rows` to a table. In delimited text, a row longer than the header has shifted cells and is rejected."""
+    numbered_rows = [(number, row) for number, row in enumerate(rows, 1) if any(map(str.strip, row))]
+    sample = [row for _, row in numbered_rows[:SAMPLE_ROW_COUNT]]
+    header_index = find_header(sample, options)
+    table = Table([], [])
+    headers: Row = ()
+    groups: Row = ()
+    if header_index is not None:
+        headers = sample[header_index]
+        if header_index and _is_group_row(sample[header_index - 1], headers):
+            groups = sample[header_index - 1]
+        if header_index:
+            table.notes.append(f"The header is row {numbered_rows[header_index][0]}; the rows above it are no reports.")
+        numbered_rows = numbered_rows[header_index + 1 :]
+    elif sample:
+        table.notes.append("No header row was found, so the columns are named 'column 1', 'column 2' and so on.")
+
+    width = max(len(headers), len(groups)) or Counter(map(len, sample or [()])).most_common(1)[0][0]
+    data_rows, locations = [], []
+    for number, row in numbered_rows:
+        if row in (headers, groups):
+            table.rejected_rows.append(("repeats the header", number))
+        elif is_delimited and len(row) > width and any(map(str.strip, row[width:])):
+            table.rejected_rows.append(
+                ("has more cells than the header; quote the text that holds a separator", number)
+            )
+        else:
+            data_rows.append(row if len(row) == width else [*row[:width], *[""] * (width - len(row))])
+            locations.append(number)
+        check_cell_count(len(data_rows), width)
+    table.locations = locations
+    table.columns = create_columns(headers, list(zip(*data_rows, strict=True)) or [()] * width, groups)
+    return table
+
+
+def create_columns(headers: Row, cells: Sequence[Sequence[str]], groups: Row = ()) -> list[Column]:
+    """Name each column uniquely; `groups` is the upper of two header rows. Empty, unnamed columns are dropped."""
+    columns = []
+    header_counts = Counter(map(fold_name, headers))
+    used_names: set[str] = set()
+    group = ""
+    for number, (header, upper, column_cells) in enumerate(zip_longest(headers, groups, cells, fillvalue=""), 1):
+        header, upper = " ".join(header.split()), " ".join(upper.split())
+        group = upper or group
+        name = f"{group} {header}".strip() if header and header_counts[fold_name(header)] > 1 else header or upper
+        if not name and not any(map(str.strip, column_cells)):
+            continue
+        name = name or f"column {number}"
+        while fold_name(name) in used_names:
+            name = f"{name} ({number})"
+        used_names.add(fold_name(name))
+        columns.append(Column(name, header or upper, column_cells))
+    return columns
+
+
+def find_header(rows: Sequence[Row], options: ReadOptions) -> int | None:
+    """Return the index of the header among the non-empty `rows`, or None if they start with data."""
+    named = {fold_name(name) for name in (*options.text, options.id, options.date) if name}
+    filled_rows = [[cell.strip() for cell in row if cell.strip()] for row in rows]
+    width = statistics.median_high(map(len, filled_rows or [[]]))
+    best_index = None
+    for index, cells in enumerate(filled_rows[:MAX_TITLE_ROW_COUNT]):
+        labels = [cell for cell in cells if len(cell) <= 200]
+        is_wide = len(cells) > width / 2
+        has_value = any(map(_is_value, cells))
+        if (is_wide or not has_value) and any(fold_name(cell) in named or is_narrative_header(cell) for cell in labels):
+            if best_index is not None and has_value:
+                break
+            best_index = index
+        elif is_wide and _is_header(rows[index], rows[index + 1 :]):
+            if best_index is None or _count_known(filled_rows[best_index]) < min(_count_known(cells), len(cells) - 1):
+                best_index = _prefer_later_header(filled_rows, best_index, index)
+        elif is_wide and (best_index is not None or not _is_title(cells, filled_rows[index + 1 : index + 6])):
+            break
+    return best_index
+
+
+def _prefer_later_header(filled_rows: list[list[str]], best_index: int | None, index: int) -> int:
+    """A row of short values can resemble a header, so it replaces only a header that names no narrative."""
+    if best_index is not None and any(get_text_role(cell) >= TextRole.DETAIL for cell in filled_rows[best_index]):
+        return best_index
+    return index
+
+
+def _count_known(cells: Row) -> int:
+    return sum(map(is_known_header, cells))
+
+
+def _is_value(cell: str) -> bool:
+    return bool(parse_date(cell)) or (count_words(cell) == 0 and any(map(str.isdigit, cell)))
+
+
+def _is_title(cells: Row, following_rows: list[list[str]]) -> bool:
+    """Return whether `cells`, although as wide as the data of a narrow table, is a line above its header."""
+    return len(cells) <= 2 and any(
+        is_narrative_header(cell) for row in following_rows for cell in row if len(cell) < 60
+    )
+
+
+def _is_header(row: Row, following_rows: Sequence[Row]) -> bool:
+    """Return whether `row` differs from the rows below it as a header does."""
+    cells = {index: cell.strip() for index, cell in enumerate(row) if cell.strip()}
+    if any(len(cell) > 200 for cell in cells.values()) or sum(map(_is_value, cells.values())) > len(cells) // 10:
+        return False
+    labels = [cell for cell in cells.values() if not is_sentence(cell) and not any(map(str.isdigit, cell))]
+    if len(cells) > 1 and (any(map(get_id_rank, labels)) or _count_known(labels) == len(cells)):
+        return True
+    data_rows = [other for other in following_rows if other != row]
+    columns = {index: [other[index].strip() for other in data_rows if index < len(other)] for index in cells}
+    if any(cell in columns[index] for index, cell in cells.items()):
+        return False
+    filled_columns = {index: values for index, column in columns.items() if (values := list(filter(None, column)))}
+    if any(all(map(_is_value, values[:20])) for values in filled_columns.values()):
+        return True
+    if not filled_columns or any(map(is_sentence, cells.values())):
+        return False
+    longest = max(filled_columns, key=lambda index: sum(map(len, filled_columns[index])))
+    word_count = count_words(cells[longest])
+    return (
+        word_count == 1
+        or cells[longest].endswith(("?", "？", ":"))
+        or (word_count <= 5 and get_text_role(cells[longest]) != TextRole.UNKNOWN)
+        or (word_count <= 4 and 3 * word_count <= statistics.median(map(count_words, filled_columns[longest])))
+    )
+
+
+def _is_group_row(row: Row, headers: Row) -> bool:
+    cells = [cell for cell in row if cell.strip()]
+    fills_gap = any(upper.strip() and not header.strip() for upper, header in zip(row, headers, strict=False))
+    return (len(cells) > 1 or fills_gap) and not any(map(_is_value, cells))

@@ -1,0 +1,91 @@
+"""Chooses the tables that hold reports, and checks the column options against them."""
+
+from kg.readers.cells import fold_name
+from kg.readers.columns import Layout, detect_layout, find_columns
+from kg.readers.files import FileError
+from kg.readers.records import ReadOptions, ReadSummary, Table
+from kg.readers.vocabulary import is_dictionary_header
+
+
+def select_layouts(tables: list[Table], options: ReadOptions, summary: ReadSummary) -> list[Layout]:
+    """Return the layout of each table to read, and record the other sheets in `summary`."""
+    selected = _select_named_sheets(tables, options.sheet) if options.sheet else tables
+    summary.sheets_skipped = {table.sheet or "": "not named by --sheet" for table in tables if table not in selected}
+    if not any(table.locations for table in selected):
+        rejected_rows = [f"; {location}: {reason}" for table in selected for reason, location in table.rejected_rows]
+        raise FileError("no reports were found" + ("".join(rejected_rows[:3]) or ": it is empty"))
+    _check_column_options(selected, options)
+
+    layouts = [detect_layout(table, options) for table in selected]
+    reasons = {layout.table: _find_skip_reason(layout, options, len(layouts)) for layout in layouts}
+    candidates = [layout for layout in layouts if not reasons[layout.table]]
+    if not candidates:
+        raise FileError(f"no narrative column was found; name it with --text. {_describe_columns(selected)}")
+    if not options.sheet:
+        main = max(candidates, key=_rank_layout)
+        for layout in candidates:
+            if not _resembles(layout, main):
+                reasons[layout.table] = f"its columns differ from those of {main.table.sheet!r}; read it with --sheet"
+    summary.sheets_skipped |= {table.sheet or "": reason for table, reason in reasons.items() if reason}
+    return [layout for layout in candidates if not reasons[layout.table]]
+
+
+def _select_named_sheets(tables: list[Table], names: tuple[str, ...]) -> list[Table]:
+    sheets = {fold_name(table.sheet): table.sheet for table in tables if table.sheet}
+    for name in names:
+        if fold_name(name) not in sheets:
+            known = f"The sheets are: {', '.join(map(repr, sheets.values()))}" if sheets else "It is not a workbook"
+            raise FileError(f"--sheet {name!r} matches no sheet. {known}")
+    return [table for table in tables if fold_name(table.sheet or "") in map(fold_name, names)]
+
+
+def _check_column_options(tables: list[Table], options: ReadOptions) -> None:
+    columns = [column for table in tables for column in table.columns]
+    for name in options.exclude:
+        is_object = any(fold_name(column.name).startswith(f"{fold_name(name)}.") for column in columns)
+        if not is_object and not find_columns(columns, [name]):
+            raise FileError(f"--exclude {name!r} matches no column. {_describe_columns(tables)}")
+    excluded = find_columns(columns, options.exclude)
+    for option, column_name in (
+        *(("--text", name) for name in options.text),
+        ("--id", options.id),
+        ("--date", options.date),
+    ):
+        if column_name is None:
+            continue
+        matches = find_columns(columns, [column_name])
+        if not matches:
+            raise FileError(f"{option} {column_name!r} matches no column. {_describe_columns(tables)}")
+        if all(column in excluded for column in matches):
+            raise FileError(f"{option} and --exclude both name the column {column_name!r}; remove one of them")
+
+
+def _describe_columns(tables: list[Table]) -> str:
+    names = dict.fromkeys(column.name for table in tables for column in table.columns)
+    return f"The columns are: {', '.join(map(repr, names))}"
+
+
+def _find_skip_reason(layout: Layout, options: ReadOptions, table_count: int) -> str | None:
+    table = layout.table
+    if not table.locations:
+        return "it is empty"
+    if not layout.text:
+        return "it has no column named by --text" if options.text else "no narrative column was found; set --text"
+    if options.sheet or table_count == 1:
+        return None
+    if table.is_hidden:
+        return "it is hidden; read it with --sheet"
+    if not layout.date and any(is_dictionary_header(column.header) for column in table.columns):
+        return "it is a data dictionary"
+    return None
+
+
+def _rank_layout(layout: Layout) -> tuple[bool, bool, int]:
+    text_length = sum(sum(map(len, column.cells)) for column in layout.text)
+    return bool(layout.text[0].header), layout.date is not None, text_length
+
+
+def _resembles(layout: Layout, main: Layout) -> bool:
+    """Return whether `layout` holds reports as `main` does, rather than instructions or a list of codes."""
+    names, main_names = ({fold_name(column.name) for column in item.table.columns} for item in (layout, main))
+    return layout.date is not None or len(names & main_names) > len(names | main_names) / 2
