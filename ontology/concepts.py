@@ -1,7 +1,7 @@
 """The concept hierarchy at run time, loaded from the compiled form of the Turtle files."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -106,6 +106,18 @@ class Ontology:
                 suggestions |= {id_: None for id_ in self._ids_by_name[match] if self._is_eligible(id_, steps_only)}
         return list(suggestions)[:_SUGGESTION_COUNT]
 
+    def iterate_labels(self) -> Iterator[tuple[Concept, str | None, str]]:
+        """Yield each concept, language and label in order of precedence; an id is a label with no language."""
+        concepts = sorted(self.concepts.values(), key=lambda concept: not self.is_step_concept(concept.id))
+        for concept in concepts:
+            yield concept, None, concept.id
+            for language, label in concept.labels.items():
+                yield concept, language, label
+        for concept in concepts:
+            for language, synonyms in concept.synonyms.items():
+                for synonym in synonyms:
+                    yield concept, language, synonym
+
     def _is_eligible(self, concept_id: str, steps_only: bool) -> bool:
         return self.is_step_concept(concept_id) if steps_only else concept_id in self.concepts
 
@@ -133,15 +145,9 @@ class Ontology:
     @cached_property
     def _ids_by_name(self) -> dict[str, list[str]]:
         """Concept ids by normalised name, in order of precedence."""
-        concepts = sorted(self.concepts.values(), key=lambda concept: not self.is_step_concept(concept.id))
         index = defaultdict(list)
-        for concept in concepts:
-            for name in (concept.id, *concept.labels.values()):
-                index[_normalize_name(name)].append(concept.id)
-        for concept in concepts:
-            for synonyms in concept.synonyms.values():
-                for name in synonyms:
-                    index[_normalize_name(name)].append(concept.id)
+        for concept, _, name in self.iterate_labels():
+            index[_normalize_name(name)].append(concept.id)
         return dict(index)
 
 

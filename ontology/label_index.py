@@ -1,0 +1,145 @@
+"""Look-up of whole labels, in their listed, inflected and misspelled forms."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from ontology import word_forms
+from ontology.concepts import Ontology
+from ontology.normalization import normalize_term
+from ontology.word_forms import CJK_PATTERN, Words, split_words
+
+type Grammar = Literal["en", "it", "cjk"]
+type Roots = frozenset[str]
+
+SUBSTANCE_ROOTS = frozenset({"Gas", "Chemical"})
+OBJECT_ROOTS = frozenset({"Equipment", "Material", "Location", "Control", "Inspection"})
+# Only these branches have verbs as labels; elsewhere "casing" is no form of "case".
+PROCESS_ROOTS = frozenset(
+    {"Occurrence", "Activity", "Inspection", "Injury", "Action", "Condition", "Event", "Consequence", "Response"}
+    | {"Measure"}
+)
+
+_STEMMERS: dict[Grammar, tuple[Callable[[str], str], Callable[[str], str]]] = {
+    "en": (word_forms.stem_english_noun, word_forms.stem_english_verb),
+    "it": (word_forms.stem_italian_noun, word_forms.stem_italian_verb),
+    "cjk": (word_forms.stem_cjk_noun, word_forms.stem_cjk_verb),
+}
+_MAX_WORD_LENGTH = 30
+
+
+class _Label(NamedTuple):
+    words: Words
+    grammar: Grammar
+    concept_id: str
+    root: str
+
+
+type _Table = dict[str, list[_Label]]
+
+
+class LabelIndex:
+    """Finds the concept that has a sequence of words as a label. Spaces and hyphens between words are ignored."""
+
+    def __init__(self, ontology: Ontology) -> None:
+        self._labels = list(_iterate_labels(ontology))
+        self._tables: dict[Grammar, tuple[_Table, _Table, _Table]] = {}
+        self._corrections: dict[str, str] = {}
+
+    def find_concept_id(self, words: Words, grammar: Grammar, roots: Roots, match_verbs: bool = True) -> str | None:
+        """Return the concept under `roots` that has `words` as a label, else as an inflection of a label.
+
+        A listed label that several concepts share goes to the first; an inflection that they share goes to none.
+        """
+        listed, nouns, verbs = self._tables.get(grammar) or self._build_tables(grammar)
+        if concept_id := _find_listed(listed, words, roots):
+            return concept_id
+        stem_noun, stem_verb = _STEMMERS[grammar]
+        for table, stem in ((nouns, stem_noun), (verbs, stem_verb))[: 1 + match_verbs]:
+            labels = table.get("".join(map(stem, words)))
+            if labels and (concept_ids := {_find_listed(listed, label.words, roots) for label in labels} - {None}):
+                return concept_ids.pop() if len(concept_ids) == 1 else None
+        return None
+
+    def is_label_word(self, word: str, grammar: Grammar) -> bool:
+        """Return whether `word` occurs in a label of `grammar`."""
+        return word in self._words_by_grammar[grammar]
+
+    def correct_spelling(self, word: str) -> str:
+        """Return the one label word of which `word` is a misspelling, or else `word`."""
+        if word not in self._corrections:
+            self._corrections[word] = self._find_correction(word)
+        return self._corrections[word]
+
+    def _find_correction(self, word: str) -> str:
+        from rapidfuzz.distance import OSA
+
+        if len(word) > _MAX_WORD_LENGTH or self.is_label_word(word, "en") or self.is_label_word(word, "it"):
+            return word
+        neighbors = {found for key in _list_edit_keys(word) for found in self._words_by_edit_key.get(key, ())}
+        corrections = [
+            neighbor
+            for neighbor in neighbors
+            if OSA.distance(word, neighbor) == 1
+            and word_forms.is_typo(word, neighbor, is_substance=neighbor in self._substance_words)
+        ]
+        return corrections[0] if len(corrections) == 1 else word
+
+    def _build_tables(self, grammar: Grammar) -> tuple[_Table, _Table, _Table]:
+        stem_noun, stem_verb = _STEMMERS[grammar]
+        listed: _Table = defaultdict(list)
+        nouns: _Table = defaultdict(list)
+        verbs: _Table = defaultdict(list)
+        own_labels = [label for label in self._labels if label.grammar == grammar]
+        # Text in any language borrows English terms and abbreviations.
+        borrowed_labels = [label for label in self._labels if label.grammar == "en" != grammar]
+        for label in own_labels + borrowed_labels:
+            listed["".join(label.words)].append(label)
+        for label in own_labels:
+            nouns["".join(map(stem_noun, label.words))].append(label)
+            if label.root in PROCESS_ROOTS:
+                verbs["".join(map(stem_verb, label.words))].append(label)
+        self._tables[grammar] = (listed, nouns, verbs)
+        return self._tables[grammar]
+
+    @cached_property
+    def _words_by_grammar(self) -> dict[Grammar, set[str]]:
+        words: dict[Grammar, set[str]] = {grammar: set() for grammar in _STEMMERS}
+        for label in self._labels:
+            words[label.grammar].update(label.words)
+        return words
+
+    @cached_property
+    def _substance_words(self) -> set[str]:
+        return {word for label in self._labels if label.root in SUBSTANCE_ROOTS for word in label.words}
+
+    @cached_property
+    def _words_by_edit_key(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for word in self._words_by_grammar["en"] | self._words_by_grammar["it"]:
+            if word.isalpha():
+                for key in _list_edit_keys(word):
+                    index[key].append(word)
+        return index
+
+
+def _find_listed(table: _Table, words: Words, roots: Roots) -> str | None:
+    for label in table.get("".join(words), ()):
+        if label.root in roots:
+            return label.concept_id
+    return None
+
+
+def _list_edit_keys(word: str) -> list[str]:
+    """Return `word` and its deletions of one letter after the first; words one such edit apart share a key."""
+    return [word[:index] + word[index + 1 :] for index in range(1, len(word) + 1)]
+
+
+def _iterate_labels(ontology: Ontology) -> Iterator[_Label]:
+    """Yield the labels in the order of precedence of `Ontology.find_concept`."""
+    for concept, language, text in ontology.iterate_labels():
+        # Ids are not wording: the word "safeguard" does not denote the group of missing safeguards.
+        if language is not None and (words := split_words(normalize_term(text))):
+            grammar: Grammar = "cjk" if CJK_PATTERN.search(text) else "it" if language == "it" else "en"
+            yield _Label(words, grammar, concept.id, ontology.get_root(concept.id))
