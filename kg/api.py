@@ -1,0 +1,162 @@
+"""The public Python API: the only layer that makes DataFrames."""
+
+import datetime
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, Unpack
+
+import msgspec
+
+from kg import building, correcting
+from kg.answers import causes, next_steps, overview, reports, similar
+from kg.answers.answer import Answer
+from kg.answers.filters import Filters
+from kg.defaults import DEFAULT_DIRECTORY
+from kg.progress import Progress, ignore_progress
+from kg.snapshot import Snapshot
+from kg.sources import build_read_options
+from kg.workspace import EngineName, Workspace
+from queries.sequence_model import ModelName
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+type PathLike = str | os.PathLike[str]
+
+
+def open_graph(
+    directory: PathLike = DEFAULT_DIRECTORY, *, engine: EngineName = "embedded", progress: Progress = ignore_progress
+) -> SafetyGraph:
+    """Open the graph in `directory`; the first `add_reports` creates it.
+
+    Args:
+        directory: The graph directory.
+        engine: Where questions run: "embedded", or "neo4j" after a `sync`.
+        progress: Called during long operations with a stage name, the units done and the units in all.
+    """
+    return SafetyGraph(Workspace(Path(directory), engine, progress))
+
+
+def to_dataframe(answer: Answer[Any]) -> pd.DataFrame:
+    """Return the rows of `answer`, with its title and notes in `attrs`."""
+    import pandas as pd
+
+    rows = msgspec.to_builtins(answer.rows, builtin_types=[datetime.date])
+    frame = pd.DataFrame(rows, columns=answer.columns)
+    frame.attrs = {"title": answer.title, "notes": answer.notes}
+    return frame
+
+
+class SafetyGraph:
+    """A graph directory. Every call sees the latest build, whichever process made it.
+
+    The questions take the keywords of `Filters`, and return DataFrames whose `attrs` hold a `title` and `notes`.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+
+    def add_reports(
+        self,
+        sources: PathLike | pd.DataFrame | Iterable[PathLike | pd.DataFrame],
+        *,
+        scheduler: str | None = None,
+        **options: Any,
+    ) -> building.BuildSummary:
+        """Add or update reports from files, directories or DataFrames.
+
+        Args:
+            sources: One source or several.
+            scheduler: The address of a Dask scheduler to extract on.
+            **options: `text`, `id`, `date`, `sheet`, `encoding`, `date_order`, `source` and `exclude`, as in
+                `kg build`.
+        """
+        import pandas as pd
+
+        items = [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
+        paths_and_frames = [item if isinstance(item, pd.DataFrame) else Path(item).expanduser() for item in items]
+        return building.add_reports(self.workspace, paths_and_frames, build_read_options(options), scheduler=scheduler)
+
+    def remove_reports(self, report_ids: str | Iterable[str]) -> int:
+        """Erase reports from every file in the graph directory, and return how many."""
+        ids = [report_ids] if isinstance(report_ids, str) else [str(report_id) for report_id in report_ids]
+        return building.remove_reports(self.workspace, ids)
+
+    def get_stats(self) -> overview.Stats:
+        """Return the numbers of reports, steps, terms and links, the date range and the category fields."""
+        with self.workspace.read() as snapshot:
+            return overview.get_stats(snapshot)
+
+    def get_report(self, report_id: str) -> reports.ReportDetail:
+        """Return one report with its numbered steps and its entities."""
+        with self.workspace.read() as snapshot:
+            return reports.get_report(snapshot, report_id)
+
+    def list_reports(self, *, limit: int | None = None, **selector: Unpack[reports.ReportSelector]) -> pd.DataFrame:
+        """List reports, newest first; `sequence`, `chain`, or `cause` and `effect` select those behind a row."""
+        return self._ask(reports.list_reports, limit=limit, **selector)
+
+    def predict_next_steps(
+        self,
+        history: Sequence[str],
+        *,
+        phase: str | None = None,
+        eventually: bool = False,
+        model: ModelName = "history",
+        limit: int | None = next_steps.DEFAULT_LIMIT,
+        **filters: Unpack[Filters],
+    ) -> pd.DataFrame:
+        """Rank what followed the consecutive steps `history`: the next step, that of one `phase`, or any later."""
+        return self._ask(
+            next_steps.predict_next_steps,
+            history,
+            phase=phase,
+            eventually=eventually,
+            model=model,
+            limit=limit,
+            **filters,
+        )
+
+    def find_causes(
+        self,
+        concepts: Sequence[str],
+        *,
+        groups: bool = False,
+        chains: bool = False,
+        by: str | None = None,
+        limit: int | None = None,
+        **filters: Unpack[Filters],
+    ) -> pd.DataFrame:
+        """Count the stated causes of any of `concepts`, their `groups` or their `chains`, or compare them `by` a field."""
+        return self._ask(causes.answer_causes, concepts, groups=groups, chains=chains, by=by, limit=limit, **filters)
+
+    def find_similar_reports(
+        self,
+        text: str | None = None,
+        *,
+        report: str | None = None,
+        limit: int | None = similar.DEFAULT_LIMIT,
+        **filters: Unpack[Filters],
+    ) -> pd.DataFrame:
+        """Rank the reports that are similar to `text`, or to the stored `report`."""
+        return self._ask(similar.find_similar_reports, text, report=report, limit=limit, **filters)
+
+    def correct_reports(self, edits: Sequence[correcting.Edit]) -> list[int]:
+        """Apply `edits` together, and return the ids of the corrections."""
+        return correcting.correct_reports(self.workspace, edits)
+
+    def undo_corrections(self, correction_ids: Sequence[int]) -> None:
+        """Delete corrections by id."""
+        correcting.correct_reports(self.workspace, [], correction_ids)
+
+    def list_corrections(self, report_id: str | None = None) -> pd.DataFrame:
+        """List the corrections of one report, or of all."""
+        return self._ask(correcting.list_corrections, report_id)
+
+    def _ask[**P](
+        self, question: Callable[Concatenate[Snapshot, P], Answer[Any]], /, *args: P.args, **kwargs: P.kwargs
+    ) -> pd.DataFrame:
+        with self.workspace.read() as snapshot:
+            answer = question(snapshot, *args, **kwargs)
+        return to_dataframe(answer)

@@ -1,0 +1,47 @@
+"""The `kg` command. Command modules import the product inside their functions, so that `--help` stays quick."""
+
+import io
+import sys
+
+import typer
+
+from kg.cli import building, correcting, questions, reports, similar
+from kg.cli.options import expand_option_groups
+from ontology.errors import SafetyKgError
+
+COMMANDS = {
+    "demo": building.run_demo,
+    "inspect": building.inspect_files,
+    "build": building.build_graph,
+    "remove": building.remove_reports,
+    "stats": reports.print_stats,
+    "next": questions.print_next_steps,
+    "causes": questions.print_causes,
+    "similar": similar.print_similar_reports,
+    "reports": reports.print_reports,
+    "show": reports.print_report,
+    "concepts": questions.print_concepts,
+    "correct": correcting.correct_report,
+    "extract": building.extract_file,
+}
+
+app = typer.Typer(
+    help="Ask incident reports what happens next, what causes it, and where it has happened before.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for name, function in COMMANDS.items():
+    app.command(name)(expand_option_groups(function))
+
+
+def main() -> None:
+    """Run the command line, and turn an error that the user can correct into a message."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    try:
+        app(prog_name="kg")
+    except (SafetyKgError, OSError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""The graph back ends: the embedded engine and Neo4j."""

@@ -1,0 +1,106 @@
+"""What happens next: the steps that followed a history, counted in the graph and ranked by the sequence model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ontology.errors import SafetyKgError
+from queries.counts import NO_SUPPORT, ConceptRow, Scope, Support
+from queries.graph import Keys, unite_keys
+from queries.sequence_model import ModelName, estimate_outcomes
+from queries.sequences import END, POSITION_BITS
+
+# `Step.history` holds this many steps at most, which keeps the graph linear in the length of a report.
+MAX_HISTORY_LENGTH = 32
+
+
+class NextRow(ConceptRow, frozen=True):
+    """`probability` is the model's estimate; the counts are never smoothed."""
+
+    probability: float
+
+
+@dataclass(frozen=True)
+class Continuation:
+    """Which steps after the history count: the first or all (`eventually`), of any phase or of one."""
+
+    phase: str | None = None
+    eventually: bool = False
+
+
+def get_history_parameters(scope: Scope, history: Sequence[str]) -> dict[str, object]:
+    if not 0 < len(history) <= MAX_HISTORY_LENGTH:
+        raise SafetyKgError(f"A history needs 1 to {MAX_HISTORY_LENGTH} concepts; this one has {len(history)}.")
+    alternatives = [scope.expand_concepts([concept_id]) for concept_id in history]
+    pattern = ".*" + "".join(f",({'|'.join(concept_ids)})" for concept_ids in alternatives)
+    return {"last_concepts": alternatives[-1], "history_pattern": pattern}
+
+
+def fetch_history_ends(scope: Scope, history: Sequence[str]) -> Support:
+    """Return the last step of each occurrence of `history`."""
+    (record,) = scope.graph.run("history_steps", **get_history_parameters(scope, history))
+    return Support.from_record(record).select(scope.keys)
+
+
+def fetch_continuations(scope: Scope, history: Sequence[str], continuation: Continuation) -> dict[str, Support]:
+    """Return the steps that continue `history` by concept; `END` has the last steps that nothing continues."""
+    if continuation == Continuation():
+        return scope.fetch_supports("next_steps", **get_history_parameters(scope, history))
+    sequences, ends = scope.graph.sequences, fetch_history_ends(scope, history)
+    is_eligible = sequences.codes != sequences.end_code
+    if continuation.phase:
+        is_eligible = np.isin(sequences.codes, sequences.get_codes(scope.expand_concepts([continuation.phase])))
+    eligible_ids, eligible_codes = sequences.step_ids[is_eligible], sequences.codes[is_eligible]
+    starts = eligible_ids.searchsorted(ends.step_ids, "right")
+    stops = eligible_ids.searchsorted(((ends.step_ids >> POSITION_BITS) + 1) << POSITION_BITS)
+    if not continuation.eventually:
+        stops = np.minimum(stops, starts + 1)
+    # Ranges of one report overlap, so their union is taken from a running count of open ranges.
+    size = len(eligible_ids) + 1
+    indexes = np.flatnonzero((np.bincount(starts, minlength=size) - np.bincount(stops, minlength=size)).cumsum())
+    step_ids, codes = eligible_ids[indexes], eligible_codes[indexes]
+    # The steps' own confidences are not in `sequences`; the history's confidence ranks the evidence instead.
+    order = ends.step_ids.argsort()
+    confidences = ends.confidences[order][ends.step_ids[order].searchsorted(step_ids) - 1]
+    later = Support(step_ids, confidences)
+    supports = {sequences.outcomes[code]: later.apply_mask(codes == code) for code in np.unique(codes)}
+    return supports | {END: ends.exclude(later.keys) if continuation.eventually else ends.apply_mask(starts == stops)}
+
+
+def predict_next_steps(
+    scope: Scope, history: Sequence[str], continuation: Continuation, model: ModelName, limit: int | None
+) -> tuple[list[NextRow], int]:
+    """Return the rows by falling probability, and the number of reports that hold `history`."""
+    supports = fetch_continuations(scope, history, continuation)
+    total_count = len(unite_keys(support.keys for support in supports.values()))
+    sequences = scope.graph.sequences.select(scope.keys)
+    outcomes = [*scope.expand_concepts([continuation.phase]), END] if continuation.phase else sequences.outcomes
+    probabilities = estimate_outcomes(
+        sequences,
+        [sequences.get_codes(scope.expand_concepts([concept_id])) for concept_id in history],
+        sequences.get_codes(outcomes),
+        model=model,
+        eventually=continuation.eventually,
+    )
+    ranked = sorted(zip(outcomes, probabilities.tolist(), strict=True), key=lambda item: (-item[1], item[0]))
+    end_label = f"no later {continuation.phase}" if continuation.phase else "end of report"
+    rows = [
+        NextRow(
+            **scope.describe_concept(concept, end_label),
+            probability=probability,
+            **scope.count_support(supports.get(concept, NO_SUPPORT), total_count),
+        )
+        for concept, probability in ranked[:limit]
+    ]
+    return rows, total_count
+
+
+def find_sequence_reports(scope: Scope, sequence: Sequence[str], continuation: Continuation) -> Keys:
+    """Return the reports in which the last item of `sequence` continues the history before it."""
+    *history, outcome = sequence
+    if not history and outcome != END:
+        return scope.fetch_steps([outcome]).keys
+    supports = fetch_continuations(scope, history, continuation)
+    concept_ids = [END] if outcome == END else scope.expand_concepts([outcome])
+    return unite_keys(supports.get(concept_id, NO_SUPPORT).keys for concept_id in concept_ids)
