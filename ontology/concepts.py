@@ -59,6 +59,10 @@ class Ontology:
             if concept.id in self.concepts:
                 raise SafetyKgError(f"Concept id {concept.id!r} is already in use. Choose another id.")
             self.concepts[concept.id] = concept
+        for concept in self.concepts.values():
+            for class_id in concept.hazard_classes:
+                if class_id not in self.concepts:
+                    raise SafetyKgError(f"Concept {concept.id!r} has unknown hazard class {class_id!r}. Remove it.")
         self.phases = self._list_ids("Phase")
         self.entity_types = self._list_ids("EntityType")
         self.step_concept_ids = self._list_ids(*self.phases)

@@ -47,19 +47,30 @@ class LabelIndex:
         self._tables: dict[Grammar, tuple[_Table, _Table, _Table]] = {}
         self._corrections: dict[str, str] = {}
 
-    def find_concept_id(self, words: Words, grammar: Grammar, roots: Roots, match_verbs: bool = True) -> str | None:
-        """Return the concept under `roots` that has `words` as a label, else as an inflection of a label.
+    def find_concept_id(
+        self, words: Words, grammar: Grammar, root_tiers: tuple[Roots, ...], match_verbs: bool = False
+    ) -> str | None:
+        """Return the concept that has `words` as a label, else as an inflection, in the first tier that has one.
 
-        A listed label that several concepts share goes to the first; an inflection that they share goes to none.
+        A listed label that several concepts share goes to the first; an inflection of several labels goes to none.
         """
         listed, nouns, verbs = self._tables.get(grammar) or self._build_tables(grammar)
-        if concept_id := _find_listed(listed, words, roots):
-            return concept_id
         stem_noun, stem_verb = _STEMMERS[grammar]
-        for table, stem in ((nouns, stem_noun), (verbs, stem_verb))[: 1 + match_verbs]:
-            labels = table.get("".join(map(stem, words)))
-            if labels and (concept_ids := {_find_listed(listed, label.words, roots) for label in labels} - {None}):
-                return concept_ids.pop() if len(concept_ids) == 1 else None
+        listed_labels = listed.get("".join(words), ())
+        if listed_labels and listed_labels[0].root in root_tiers[0]:
+            return listed_labels[0].concept_id
+        noun_labels = nouns.get("".join(map(stem_noun, words)), ())
+        verb_labels = verbs.get("".join(map(stem_verb, words)), ()) if match_verbs else ()
+        if not (listed_labels or noun_labels or verb_labels):
+            return None
+        for roots in root_tiers:
+            if concept_id := _find_listed(listed, words, roots):
+                return concept_id
+            for labels in (noun_labels, verb_labels):
+                if concept_ids := {_find_listed(listed, label.words, roots) for label in labels} - {None}:
+                    return concept_ids.pop() if len(concept_ids) == 1 else None
+            # Later tiers take nouns only: the Equipment "rig" is no form of the Action "rigging".
+            verb_labels = ()
         return None
 
     def is_label_word(self, word: str, grammar: Grammar) -> bool:
@@ -139,7 +150,7 @@ def _list_edit_keys(word: str) -> list[str]:
 def _iterate_labels(ontology: Ontology) -> Iterator[_Label]:
     """Yield the labels in the order of precedence of `Ontology.find_concept`."""
     for concept, language, text in ontology.iterate_labels():
-        # Ids are not wording: the word "safeguard" does not denote the group of missing safeguards.
-        if language is not None and (words := split_words(normalize_term(text))):
+        # Ids and phases are not wording: "safeguard" does not denote the group of missing safeguards.
+        if language is not None and concept.kind != "Phase" and (words := split_words(normalize_term(text))):
             grammar: Grammar = "cjk" if CJK_PATTERN.search(text) else "it" if language == "it" else "en"
             yield _Label(words, grammar, concept.id, ontology.get_root(concept.id))

@@ -8,7 +8,7 @@ from ontology import linking_words as lexicon
 from ontology.concepts import Ontology
 from ontology.label_index import OBJECT_ROOTS, PROCESS_ROOTS, SUBSTANCE_ROOTS, Grammar, LabelIndex, Roots
 from ontology.normalization import normalize_term
-from ontology.word_forms import CJK_PATTERN, Words, split_words
+from ontology.word_forms import CJK_PATTERN, Words, is_inflected_verb, split_words
 
 # A longer text is a sentence, not a term.
 MAX_TERM_LENGTH = 100
@@ -86,18 +86,17 @@ class TermLinker:
     def _link_phrase(self, term: str, words: Words, query: _Query) -> str | None:
         """Link a term that is not a label as it stands."""
         bare_term = _IDENTIFIER_PATTERN.sub(self._remove_identifier, _PARENTHESIS_PATTERN.sub(" ", term))
-        if bare_term != term:
-            words = split_words(bare_term)
-            if concept_id := self._match_label(words, query):
-                return concept_id
+        parts = lexicon.CONJUNCTION_PATTERN.split(bare_term)
+        conjuncts = [words] if parts == [term] else list(filter(None, map(split_words, parts)))
+        bare_words = conjuncts[0] if len(conjuncts) == 1 else split_words(bare_term)
+        if bare_words != words and (concept_id := self._match_label(bare_words, query)):
+            return concept_id
+        words = bare_words
         if not words or not lexicon.NEGATIONS.isdisjoint(words):
             return None
-        conjuncts = lexicon.CONJUNCTION_PATTERN.split(bare_term)
-        if len(conjuncts) > 1:
-            # "head and neck" denotes two concepts, so it gets no link.
-            parts = [split_words(conjunct) for conjunct in conjuncts]
-            if len({self._link_words(part, query) for part in parts if part} - {None}) > 1:
-                return None
+        # "head and neck" denotes two concepts, so it gets no link.
+        if len(conjuncts) > 1 and len({self._link_words(conjunct, query) for conjunct in conjuncts} - {None}) > 1:
+            return None
         if concept_id := self._match_head(words, query):
             return concept_id
         if "cjk" in query.grammars:
@@ -107,25 +106,24 @@ class TermLinker:
 
     def _remove_identifier(self, match: re.Match[str]) -> str:
         """Replace an identifier with a space, but keep a formula such as "co2"."""
-        is_formula = self._index.find_concept_id(split_words(match[0]), "en", SUBSTANCE_ROOTS, match_verbs=False)
+        is_formula = self._index.find_concept_id(split_words(match[0]), "en", (SUBSTANCE_ROOTS,))
         return match[0] if is_formula else " "
 
     def _link_words(self, words: Words, query: _Query) -> str | None:
         return self._match_label(words, query) or self._match_head(words, query)
 
     def _match_label(self, words: Words, query: _Query) -> str | None:
-        # Without a type, a bare word is read as a noun: "land" is not "landing".
-        match_verbs = query.has_type or (bool(words) and words[-1].endswith(("ed", "ing", "ato", "ava", "ando", "た")))
-        for roots in query.root_tiers:
-            for grammar in query.grammars:
-                if concept_id := self._index.find_concept_id(words, grammar, roots, match_verbs):
-                    return concept_id
+        # Without a type, an uninflected word is read as a noun: "land" is not "landing".
+        match_verbs = query.has_type or (bool(words) and is_inflected_verb(words[-1]))
+        for grammar in query.grammars:
+            if concept_id := self._index.find_concept_id(words, grammar, query.root_tiers, match_verbs):
+                return concept_id
         return None
 
     def _match_head(self, words: Words, query: _Query) -> str | None:
         """Link a compound to the concept of its head."""
         for grammar in query.grammars:
-            if concept_id := self._match_head_in_grammar(words, query._replace(grammars=(grammar,))):
+            if concept_id := self._match_head_in_grammar(words, _Query((grammar,), query.root_tiers, query.has_type)):
                 return concept_id
         return None
 
@@ -138,11 +136,15 @@ class TermLinker:
             return concept_id
         reductions = list(_remove_form_word(core, query))
         for reduced_words, reduced_query in reductions:
-            if concept_id := self._match_label(reduced_words, reduced_query):
+            concept_id = self._match_label(reduced_words, reduced_query)
+            if concept_id is not None and concept_id not in self._all_roots:
                 return concept_id
         for candidate, candidate_query in ((core, query), *reductions):
             for modifier, head in _split_modifier(candidate, grammar, query.has_type):
-                concept_id = self._match_label(head, candidate_query)
+                # One word is too ambiguous to overrule the entity type: a flange face is no working face.
+                is_single_word = len(head) == 1 and grammar != "cjk"
+                root_tiers = candidate_query.root_tiers[: 1 if is_single_word else None]
+                concept_id = self._match_label(head, _Query(query.grammars, root_tiers, query.has_type))
                 if concept_id is not None:
                     if self._accepts_modifier(concept_id, modifier, head, query):
                         return concept_id
@@ -153,7 +155,9 @@ class TermLinker:
         """Return whether the compound still denotes `concept_id`, the concept of its head."""
         root = self._ontology.get_root(concept_id)
         # A link to a root would only repeat the entity type, and would hide the term from review.
-        if root == concept_id or modifier[-1].endswith(lexicon.CJK_NEGATIONS):
+        if root == concept_id or lexicon.CJK_NEGATION_PATTERN.search(modifier[-1]):
+            return False
+        if head[0] in lexicon.AMBIGUOUS_CJK_HEADS and len(head) == 1:
             return False
         if root in SUBSTANCE_ROOTS and concept_id not in lexicon.SUBSTANCE_CLASS_IDS:
             return all(
@@ -204,7 +208,10 @@ def _remove_form_word(words: Words, query: _Query) -> Iterator[tuple[Words, _Que
         if form_word in _ALL_FORM_WORDS and any(rest):
             for form_words, roots in _FORM_WORDS:
                 if form_word in form_words:
-                    yield tuple(filter(None, rest)), query._replace(root_tiers=(query.root_tiers[0] & roots,))
+                    yield (
+                        tuple(filter(None, rest)),
+                        _Query(query.grammars, (query.root_tiers[0] & roots,), query.has_type),
+                    )
 
 
 def _split_modifier(words: Words, grammar: Grammar, has_type: bool) -> Iterator[tuple[Words, Words]]:
@@ -221,6 +228,6 @@ def _split_modifier(words: Words, grammar: Grammar, has_type: bool) -> Iterator[
                 head = (word[offset:], *words[index + 1 :])
                 # A short head is often the end of an unrelated word, unless the entity type confirms it.
                 is_inside_loanword = _KATAKANA_PAIR_PATTERN.match(word, offset - 1)
-                min_length = _MIN_KATAKANA_HEAD_LENGTH if is_inside_loanword else 1
-                if sum(map(len, head)) >= min_length + (not has_type):
+                min_length = _MIN_KATAKANA_HEAD_LENGTH if is_inside_loanword else 1 if has_type else 2
+                if sum(map(len, head)) >= min_length and not (is_inside_loanword and offset == 1):
                     yield (*words[:index], word[:offset]), head

@@ -13,7 +13,8 @@ ITALIAN_GENITIVES = _split("d del dello della dell dei degli delle")
 ITALIAN_PREPOSITIONS = _split("di da dal dalla dall per con su sul sulla nel nella senza")
 ENGLISH_PREPOSITIONS = _split("of for with on in at from to near by under")
 NEGATIONS = _split("no non not without anti senza")
-CJK_NEGATIONS = tuple("未无無不非防耐")
+# 防 means "against", except in 消防 (firefighting).
+CJK_NEGATION_PATTERN = re.compile("(?:[未无無不非耐]|(?<!消)防)$")
 CONJUNCTION_PATTERN = re.compile(r" (?:and|or|e|ed|o|&) |[,;、・和与及或]び?")
 
 # In "section of pipe" the concept is that of the second noun.
@@ -21,6 +22,8 @@ PARTITIVES = _split(
     "piece section length sheet part portion segment stack pile bundle roll set pair group chunk stick slab "
     "tip top side end bottom base pezzo tratto parte sezione porzione punta"
 )
+# Characters that end many compounds of another meaning: 磁石 is no rock, and 冲床 is no floor.
+AMBIGUOUS_CJK_HEADS = _split("石 床 木 布 线 炎 机 体 金 子 目 口 头 角 面 纸 草 海 川 地 场 場 人")
 
 # Words that name the state of a substance, not another substance: chlorine gas is chlorine.
 SUBSTANCE_FORM_WORDS = _split(

@@ -84,6 +84,11 @@ def stem_cjk_verb(word: str) -> str:
     return stem + "*" if len(stem) == 1 else stem
 
 
+def is_inflected_verb(word: str) -> bool:
+    """Return whether `word` has an English, Italian or Japanese verb ending."""
+    return bool(_ENGLISH_VERB_PATTERN.search(word) or _ITALIAN_VERB_PATTERN.search(word)) or word[-1] in _HIRAGANA
+
+
 def is_typo(word: str, label_word: str, is_substance: bool) -> bool:
     """Return whether `word`, one edit away from `label_word`, is a misspelling of it and not another word.
 
