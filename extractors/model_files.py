@@ -34,9 +34,9 @@ class Calibration(msgspec.Struct, frozen=True):
     concept's and its span's probabilities; an entity's and a link's feature is the logit of its probability.
     """
 
-    step_coefficients: tuple[float, float, float] = (1.0, 0.0, 0.0)
-    entity_coefficients: tuple[float, float] = (1.0, 0.0)
-    link_coefficients: tuple[float, float] = (1.0, 0.0)
+    step_coefficients: tuple[float, ...] = (1.0, 0.0, 0.0)
+    entity_coefficients: tuple[float, ...] = (1.0, 0.0)
+    link_coefficients: tuple[float, ...] = (1.0, 0.0)
     step_threshold: float = 0.0
     entity_threshold: float = 0.0
     link_threshold: float = 0.4
@@ -49,6 +49,8 @@ class ModelConfig(msgspec.Struct, frozen=True):
     passage_tags: tuple[str, ...]
     concepts: tuple[str, ...]
     architecture: Architecture
+    # The factors of the step head's and the character n-grams' concept logits in their sum.
+    concept_logit_weights: tuple[float, float] = (1.0, 0.0)
     calibration: Calibration = Calibration()
     weights_digest: str = ""
 

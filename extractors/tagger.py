@@ -48,13 +48,15 @@ def create_session(path: Path) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
+    # The export has already chosen the operators.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     # Input lengths vary, so a cached memory plan is seldom reused.
     options.enable_mem_pattern = False
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
 def normalize_vector(vector: Floats) -> Floats:
-    return vector / np.sqrt(np.square(vector).sum())  # type: ignore[no-any-return]
+    return vector / np.sqrt(np.square(vector).sum())
 
 
 class Tagger:
@@ -136,7 +138,7 @@ class Tagger:
         self, segment: Segment, hidden: Floats, spans: Sequence[TokenSpan]
     ) -> tuple[list[Step], list[Link]]:
         calibration = self._config.calibration
-        buckets, row_counts = hash_ngrams([segment.get_normalized_text(span.first, span.last) for span in spans])
+        buckets, row_counts = hash_ngrams(segment.pieces[span.first : span.last + 1] for span in spans)
         inputs = {
             "hidden": hidden,
             "spans": np.array([(span.first, span.last) for span in spans], np.int64),

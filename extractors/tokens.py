@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -43,9 +43,6 @@ class Segment:
         while end < len(self.text) and is_combining(self.text[end]):
             end += 1
         return start, end
-
-    def get_normalized_text(self, first: int, last: int) -> str:
-        return "".join(self.pieces[first : last + 1]).strip(WORD_START)
 
 
 def is_combining(character: str) -> bool:
@@ -102,8 +99,9 @@ def split_windows(length: int) -> list[tuple[slice, slice]]:
     return windows
 
 
-def hash_ngrams(texts: Sequence[str]) -> tuple[Integers, Integers]:
-    """Return the buckets of the 1- to 5-grams that start at each character of `texts`, and each text's row count."""
+def hash_ngrams(span_pieces: Iterable[Iterable[str]]) -> tuple[Integers, Integers]:
+    """Return the buckets of the 1- to 5-grams that start at each character of each span, and the spans' row counts."""
+    texts = ["".join(pieces).strip(WORD_START) for pieces in span_pieces]
     # The padding keeps a text's n-grams independent of the next text.
     padding = WORD_START * (MAX_NGRAM_LENGTH - 1)
     joined = "".join(chain.from_iterable((WORD_START, text, padding) for text in texts))

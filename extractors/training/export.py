@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 from onnx import TensorProto
 from tokenizers import Tokenizer
 
@@ -112,11 +113,15 @@ def add_pair_logits(graph: GraphBuilder, features: str) -> str:
 
 
 def write_step_head(network: Network, path: Path) -> None:
-    """Write `StepHead` for one text; the concept logits are the sum of the network's and the n-grams'."""
+    """Write `StepHead` for one text; the concept logits are a weighted sum of the network's and the n-grams'."""
     graph = GraphBuilder(network.step_head.state_dict())
     features = add_span_features(graph)
-    logits = graph.add_node("Add", graph.add_linear("concept_classifier", features), add_ngram_logits(graph))
-    graph.add_node("Softmax", logits, output="concepts")
+    logits = graph.add_linear("concept_classifier", features), add_ngram_logits(graph)
+    terms = [
+        graph.add_node("Mul", name, graph.add_initializer(f"{name}.factor", np.array(weight, np.float32)))
+        for name, weight in zip(logits, network.config.concept_logit_weights, strict=True)
+    ]
+    graph.add_node("Softmax", graph.add_node("Add", *terms), output="concepts")
     graph.add_node("Sigmoid", add_pair_logits(graph, features), output="pairs")
     integer_inputs = dict.fromkeys(("spans", "ngram_buckets", "ngram_row_counts"), TensorProto.INT64)
     graph.write_model(path, {"hidden": TensorProto.FLOAT, **integer_inputs}, ("concepts", "pairs"))

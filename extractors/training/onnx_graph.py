@@ -15,7 +15,7 @@ from torch import Tensor
 
 from extractors.training.network import LAYER_NORM_EPSILON
 
-FUSED_OPERATORS = frozenset({"DynamicQuantizeMatMul", "Gelu", "QAttention", "SkipLayerNormalization"})
+FUSED_OPERATORS = frozenset({"DynamicQuantizeMatMul", "Gelu", "QAttention"})
 FUSED_DOMAIN = "com.microsoft"
 SCALE_SUFFIX = ".scale"
 # Seven bits keep the paired u8 × s8 products of AVX2 from saturating on CPUs without VNNI.
@@ -89,9 +89,10 @@ class GraphBuilder:
 
     def add_norm(self, module: str, *summands: str) -> str:
         """Normalise one tensor, or the sum of two."""
-        operator = "LayerNormalization" if len(summands) == 1 else "SkipLayerNormalization"
+        # On a CPU, these two operators are five times as fast as the fused SkipLayerNormalization.
+        tensor = summands[0] if len(summands) == 1 else self.add_node("Add", *summands)
         parameters = (self.add_parameter(f"{module}.{name}") for name in ("weight", "bias"))
-        return self.add_node(operator, *summands, *parameters, epsilon=LAYER_NORM_EPSILON)
+        return self.add_node("LayerNormalization", tensor, *parameters, epsilon=LAYER_NORM_EPSILON)
 
     def add_attention(self, layer: str, tensor: str, head_count: int) -> str:
         names = [f"{layer}.{name}" for name in ("quantized", "scale", "zero_point")]

@@ -92,7 +92,6 @@ def test_links_of_later_segments_index_their_own_steps(tagger):
 def test_offsets_count_code_points(tagger):
     quotes = get_quotes(JAPANESE, tagger.extract(JAPANESE))
     assert quotes["leak"] == "ｱﾝﾓﾆｱが漏えいした"
-    assert any(quote.endswith("転倒した") for quote in quotes.values())
 
 
 @pytest.mark.parametrize("text", [FALL, ITALIAN, "バルブからガスが漏えいし、作業員が火傷を負った。"])

@@ -1,0 +1,210 @@
+"""The stages that train the shipped model. Each runs as several processes and leaves its results in files."""
+
+import json
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import torch
+from msgspec.structs import replace
+from torch.nn import functional
+
+from extractors.evaluation import LabelledReport, predict_reports, score_extractions
+from extractors.model_files import ModelConfig, read_config
+from extractors.tagger import Tagger
+from extractors.training.augmentation import VariantSampler, collect_terms, sample_labelled_reports
+from extractors.training.batches import Batch, build_batches, list_pieces, move_batch
+from extractors.training.calibration import calibrate_model, fit_concept_logit_weights
+from extractors.training.corpus import read_corpus, read_evaluation_sets
+from extractors.training.distillation import label_batch, prune_network
+from extractors.training.export import export_model, load_tokenizer
+from extractors.training.network import EMBEDDING_SIZE, Network
+from extractors.training.optimization import Schedule, get_device, train_network
+from extractors.training.pretrained import SentenceEmbedder, TokenReplacer, load_pretrained_network
+from ontology import load_ontology
+
+TEACHER_COUNT = 2
+TEACHER_LAYER_COUNT = 24
+TEACHER_TOKEN_BUDGET = 4000
+STUDENT_TOKEN_BUDGET = 14_000
+SHARD_COUNT = 12
+LABELLING_PROCESS_COUNT = 4
+VARIANT_COUNT = 300_000
+STUDENT_LABELLED_PASS_COUNT = 4
+PARENT_LAYER_COUNT = 6
+# The layer count, attention head count and feed-forward size of each student.
+STUDENT_SHAPES = ((6, 12, 1536), (6, 6, 768), (6, 4, 512), (4, 6, 640))
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Options:
+    """The command line of `python -m extractors.training`."""
+
+    data_directory: Path
+    work_directory: Path
+    teacher: str
+    embedder: str
+    student: str
+    teacher_seconds: float
+    parent_seconds: float
+    student_seconds: float
+    data_fraction: float
+
+
+def load_batches(paths: Iterable[Path]) -> list[Batch]:
+    return [batch for path in sorted(paths) for batch in torch.load(path, map_location=get_device())]
+
+
+def save_network(network: Network, path: Path) -> None:
+    torch.save((network.config, network.state_dict()), path)
+
+
+def load_checkpoint(path: Path) -> Network:
+    config, weights = torch.load(path, map_location=get_device(), weights_only=False)
+    with get_device():
+        network = Network(config)
+    network.load_state_dict(weights)
+    return network.eval()
+
+
+class Pipeline:
+    """One method for each stage; `index` numbers the stage's processes."""
+
+    def __init__(self, options: Options) -> None:
+        self.options, self.directory = options, options.work_directory
+        # The vocabulary and the passage tags are fixed inputs, taken from the shipped model.
+        self.tokenizer, shipped, ontology = load_tokenizer(), read_config(), load_ontology()
+        self.pieces = list_pieces(self.tokenizer)
+        self.config = ModelConfig(
+            tuple(ontology.entity_types), shipped.passage_tags, tuple(ontology.step_concept_ids), shipped.architecture
+        )
+
+    def sample_items(self, items: list[Any]) -> list[Any]:
+        return items[:: round(1 / self.options.data_fraction)]
+
+    def read_evaluation_sets(self) -> dict[str, list[LabelledReport]]:
+        sets = read_evaluation_sets(self.options.data_directory)
+        return {name: self.sample_items(reports) for name, reports in sets.items()}
+
+    def prepare_batches(self, index: int) -> None:
+        """Write one augmented pass over the labelled data for the teachers, and one shard of the students' texts."""
+        rng, corpus = Random(index), read_corpus(self.options.data_directory)
+
+        def write_batches(name: str, reports: list[LabelledReport], config: ModelConfig | None, budget: int) -> None:
+            batches = build_batches(self.sample_items(reports), self.tokenizer, config, budget, rng)
+            torch.save(batches, self.directory / f"{name}.{index}.pt")
+
+        write_batches("labelled", sample_labelled_reports(corpus, rng), self.config, TEACHER_TOKEN_BUDGET)
+        if index < STUDENT_LABELLED_PASS_COUNT:
+            write_batches("texts.labelled", sample_labelled_reports(corpus, rng), self.config, STUDENT_TOKEN_BUDGET)
+        if index == SHARD_COUNT - 1:
+            sets = read_evaluation_sets(self.options.data_directory)
+            dev_reports = [report for name, reports in sets.items() if name.endswith(".dev") for report in reports]
+            write_batches("dev", dev_reports, self.config, TEACHER_TOKEN_BUDGET)
+        terms = [{"text": term} for term in sorted(collect_terms(corpus.labelled + corpus.unlabelled))]
+        sampler = VariantSampler(corpus, rng)
+        variants = [sampler.sample_report() for _ in range(VARIANT_COUNT // SHARD_COUNT)]
+        plain_reports = (corpus.unlabelled + terms)[index::SHARD_COUNT] + variants[::2]
+        write_batches("texts.plain", plain_reports, None, STUDENT_TOKEN_BUDGET)
+        write_batches("texts.varied", variants[1::2], None, STUDENT_TOKEN_BUDGET)
+
+    def train_teacher(self, index: int) -> None:
+        network = load_pretrained_network(self.options.teacher, self.config, self.pieces, TEACHER_LAYER_COUNT)
+        schedule = Schedule(
+            3e-5, 4e-4, 2e-3, max_seconds=self.options.teacher_seconds, dropout=0.1, token_dropout=0.03, seed=index
+        )
+        train_network(network, load_batches(self.directory.glob("labelled.*.pt")), schedule)
+        fit_concept_logit_weights(network, load_batches(self.directory.glob("dev.*.pt")))
+        save_network(network, self.directory / f"teacher.{index}.pt")
+
+    def transform_shards(self, source: str, target: str, index: int, transform: Callable[[Path, Batch], Batch]) -> None:
+        for path in sorted(self.directory.glob(f"{source}.*.pt"))[index::LABELLING_PROCESS_COUNT]:
+            batches = [move_batch(transform(path, batch), torch.device("cpu")) for batch in load_batches([path])]
+            torch.save(batches, path.with_name(path.name.replace(source, target)))
+
+    def embed_texts(self, index: int) -> None:
+        """Replace tokens in the `varied` shards, then add the embedding teacher's vector to every text."""
+        replacer = TokenReplacer(self.options.teacher, self.pieces)
+        embedder = SentenceEmbedder(self.options.embedder, self.pieces)
+
+        def embed_batch(path: Path, batch: Batch) -> Batch:
+            token_ids = replacer.replace_tokens(batch["token_ids"]) if "varied" in path.name else batch["token_ids"]
+            return batch | {"token_ids": token_ids, "embedding": embedder.embed_tokens(token_ids)}
+
+        self.transform_shards("texts", "embedded", index, embed_batch)
+
+    def label_texts(self, index: int) -> None:
+        teachers = [load_checkpoint(path) for path in sorted(self.directory.glob("teacher.*.pt"))]
+        self.transform_shards("embedded", "targets", index, lambda _, batch: label_batch(teachers, batch, self.pieces))
+
+    def load_student_batches(self) -> list[Batch]:
+        """Load the teachers' targets, with embeddings reduced to their principal components."""
+        batches = load_batches(self.directory.glob("targets.*.pt"))
+        path = self.directory / "components.pt"
+        if not path.exists():
+            vectors = torch.cat([batch["embedding"] for batch in batches]).float()
+            components = torch.linalg.eigh(vectors.T.cov().cpu()).eigenvectors[:, -EMBEDDING_SIZE:].flip(1)
+            torch.save((vectors.mean(0), components), path)
+        mean, components = torch.load(path, map_location=get_device())
+        for batch in batches:
+            batch["embedding"] = functional.normalize((batch["embedding"] - mean) @ components, dim=-1)
+        return batches
+
+    def train_parent(self, index: int) -> None:
+        """Distil the teachers into the network that every student is pruned from."""
+        network = load_pretrained_network(self.options.student, self.config, self.pieces, PARENT_LAYER_COUNT)
+        schedule = Schedule(3e-4, 1.5e-3, 3e-3, max_seconds=self.options.parent_seconds, token_dropout=0.01)
+        train_network(network, self.load_student_batches(), schedule)
+        save_network(network, self.directory / "parent.pt")
+
+    def train_student(self, index: int) -> None:
+        """Prune, distil, export, calibrate and score one student."""
+        layer_count, head_count, feed_forward_size = STUDENT_SHAPES[index]
+        parent, batches = load_checkpoint(self.directory / "parent.pt"), self.load_student_batches()
+        architecture = replace(
+            parent.config.architecture,
+            layer_count=layer_count,
+            head_count=head_count,
+            feed_forward_size=feed_forward_size,
+        )
+        network = prune_network(parent, architecture, Random(index).sample(batches, len(batches) // 50 + 1))
+        learning_rate = 2.5e-4 if architecture == parent.config.architecture else 5e-4
+        schedule = Schedule(
+            learning_rate, 1e-3, 2e-3, max_seconds=self.options.student_seconds, token_dropout=0.01, seed=index + 1
+        )
+        train_network(network, batches, schedule)
+        fit_concept_logit_weights(network, load_batches(self.directory.glob("dev.*.pt")))
+        model_directory = self.directory / f"student-{layer_count}-{head_count}-{feed_forward_size}"
+        export_model(network, self.tokenizer, model_directory)
+        sets = self.read_evaluation_sets()
+        calibrate_model(model_directory, [report for name in sets if name.endswith(".dev") for report in sets[name]])
+        tagger = Tagger(model_directory)
+        for name, reports in sets.items():
+            scores = score_extractions(reports, predict_reports(tagger, reports))
+            logger.info("%s %s %s", model_directory.name, name, json.dumps(scores))
+
+
+# Each stage's method and process count, in order.
+STAGES = {
+    "prepare": (Pipeline.prepare_batches, SHARD_COUNT),
+    "teachers": (Pipeline.train_teacher, TEACHER_COUNT),
+    "embed": (Pipeline.embed_texts, LABELLING_PROCESS_COUNT),
+    "label": (Pipeline.label_texts, LABELLING_PROCESS_COUNT),
+    "parent": (Pipeline.train_parent, 1),
+    "students": (Pipeline.train_student, len(STUDENT_SHAPES)),
+}
+
+
+def run_stage(options: Options, stage: str, index: int) -> None:
+    """Run one process of `stage`."""
+    logging.basicConfig(format=f"%(asctime)s {stage}.{index} %(message)s")
+    logging.getLogger("extractors").setLevel(logging.INFO)
+    torch.manual_seed(index)
+    torch.set_num_threads(1)
+    torch.backends.cuda.enable_cudnn_sdp(False)  # cuDNN attention compiles again for every new batch shape
+    STAGES[stage][0](Pipeline(options), index)
+    logger.info("Done")
