@@ -2,7 +2,8 @@
 
 import datetime
 import os
-from collections.abc import Callable, Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, Unpack
 
@@ -12,7 +13,7 @@ from kg import building, correcting
 from kg.answers import causes, next_steps, overview, reports, similar
 from kg.answers.answer import Answer
 from kg.answers.filters import Filters
-from kg.defaults import DEFAULT_DIRECTORY
+from kg.defaults import CYPHER_ROW_LIMIT, CYPHER_TIMEOUT_SECONDS, DEFAULT_DIRECTORY
 from kg.progress import Progress, ignore_progress
 from kg.snapshot import Snapshot
 from kg.sources import build_read_options
@@ -20,7 +21,10 @@ from kg.workspace import EngineName, Workspace
 from queries.sequence_model import ModelName
 
 if TYPE_CHECKING:
+    import networkx as nx
     import pandas as pd
+
+    from kg.engines.neo4j_sync import SyncSummary
 
 type PathLike = str | os.PathLike[str]
 
@@ -118,6 +122,13 @@ class SafetyGraph:
             **filters,
         )
 
+    def order_steps(
+        self, concepts: Sequence[str], *, model: ModelName = "history", **filters: Unpack[Filters]
+    ) -> list[str]:
+        """Return the ids of the step `concepts` in their likeliest order."""
+        with self.workspace.read() as snapshot:
+            return next_steps.order_steps(snapshot, concepts, model=model, **filters).rows[0].order
+
     def find_causes(
         self,
         concepts: Sequence[str],
@@ -128,7 +139,7 @@ class SafetyGraph:
         limit: int | None = None,
         **filters: Unpack[Filters],
     ) -> pd.DataFrame:
-        """Count the stated causes of any of `concepts`, their `groups` or their `chains`, or compare them `by` a field."""
+        """Count the stated causes of any of `concepts`, their `groups` or `chains`, or compare them `by` a field."""
         return self._ask(causes.answer_causes, concepts, groups=groups, chains=chains, by=by, limit=limit, **filters)
 
     def find_similar_reports(
@@ -141,6 +152,41 @@ class SafetyGraph:
     ) -> pd.DataFrame:
         """Rank the reports that are similar to `text`, or to the stored `report`."""
         return self._ask(similar.find_similar_reports, text, report=report, limit=limit, **filters)
+
+    def run_cypher(
+        self,
+        query: str,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        embed: Mapping[str, str] | None = None,
+        limit: int | None = CYPHER_ROW_LIMIT,
+        timeout: float = CYPHER_TIMEOUT_SECONDS,
+    ) -> pd.DataFrame:
+        """Run a read-only query; `embed` binds parameters to texts' embeddings. Rows past `limit` give a warning."""
+        from kg.cypher.runner import run_cypher
+
+        answer = run_cypher(self.workspace, query, parameters, embed=embed, limit=limit, timeout=timeout)
+        for note in answer.notes:
+            warnings.warn(note, stacklevel=2)
+        return to_dataframe(answer)
+
+    def sync(self, *, replace: bool = False) -> SyncSummary:
+        """Send what changed to the Neo4j server at NEO4J_URI; `replace` overwrites another safety-kg graph."""
+        from kg.engines.neo4j_sync import sync_graph
+
+        return sync_graph(self.workspace, replace=replace)
+
+    def export(self, path: PathLike) -> None:
+        """Write the graph as Turtle (.ttl) or GraphML (.graphml)."""
+        from kg.exports.files import export_graph
+
+        export_graph(self.workspace, Path(path).expanduser())
+
+    def to_networkx(self) -> nx.MultiDiGraph[str]:
+        """Return the whole graph; nodes have a `node_type` and edges an `edge_type`."""
+        from kg.exports.elements import build_networkx_graph
+
+        return build_networkx_graph(self.workspace)
 
     def correct_reports(self, edits: Sequence[correcting.Edit]) -> list[int]:
         """Apply `edits` together, and return the ids of the corrections."""

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Literal
@@ -16,6 +16,7 @@ from kg.store import Store
 from kg.vocabulary import Vocabulary, load_vocabulary
 from ontology import load_ontology
 from ontology.errors import SafetyKgError
+from queries.graph import Graph
 
 type EngineName = Literal["embedded", "neo4j"]
 
@@ -77,9 +78,19 @@ class Workspace:
                     revision = self._revision
                     if revision is None or revision.manifest.revision != manifest.revision:
                         revision = self._revision = Revision(self.directory, manifest, load_vocabulary(store))
-                    yield Snapshot(store, revision, revision.embedded_graph, models)
+                    with self._open_graph(store, revision) as graph:
+                        yield Snapshot(store, revision, graph, models)
                     return
             self.update(lambda _: None, wait=True)
+
+    def _open_graph(self, store: Store, revision: Revision) -> AbstractContextManager[Graph]:
+        if self.engine == "embedded":
+            return nullcontext(revision.embedded_graph)
+        if self.engine != "neo4j":
+            raise SafetyKgError(f"Unknown engine {self.engine!r}. Use 'embedded' or 'neo4j'.")
+        from kg.engines.neo4j_engine import open_neo4j_graph
+
+        return open_neo4j_graph(store, revision)
 
     @contextmanager
     def lock(self, *, wait: bool = False) -> Iterator[None]:

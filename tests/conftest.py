@@ -15,7 +15,9 @@ from tests.support import skip_unless_ci
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
-pytest_plugins = []
+pytest_plugins = [
+    "tests.neo4j_fixtures",
+]
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from kg.cli import building, correcting, questions, reports, similar
+from kg.cli import building, correcting, cypher, export, questions, reports, similar, sync
 from kg.cli.options import expand_option_groups
 from ontology.errors import SafetyKgError
 
@@ -16,6 +16,7 @@ COMMANDS = {
     "remove": building.remove_reports,
     "stats": reports.print_stats,
     "next": questions.print_next_steps,
+    "order": questions.print_order,
     "causes": questions.print_causes,
     "similar": similar.print_similar_reports,
     "reports": reports.print_reports,
@@ -23,6 +24,9 @@ COMMANDS = {
     "concepts": questions.print_concepts,
     "correct": correcting.correct_report,
     "extract": building.extract_file,
+    "cypher": cypher.print_query_result,
+    "sync": sync.sync_neo4j,
+    "export": export.write_export,
 }
 
 app = typer.Typer(

@@ -1,0 +1,1 @@
+"""The graph in standard formats: Turtle, GraphML and networkx."""
