@@ -19,7 +19,7 @@ from kg.values import index_category_values
 from kg.vocabulary import load_vocabulary
 from ontology import Ontology
 from queries.next_steps import MAX_HISTORY_LENGTH
-from queries.sequence_model import estimate_bigrams
+from queries.sequence_model import count_transitions, smooth_transitions
 from queries.sequences import POSITION_BITS, Sequences
 
 type Tables = dict[str, pa.Table]
@@ -123,7 +123,7 @@ def find_paths(links: Sequence[Link]) -> Iterator[tuple[int, int, int]]:
 def _list_bigrams(reports: pa.Table, ontology: Ontology) -> list[tuple[str, str, int, float]]:
     """Return each observed pair of consecutive concepts, its number of reports and its smoothed probability."""
     sequences = Sequences.parse(reports["key"].to_pylist(), reports["sequence"].to_pylist(), ontology.step_concept_ids)
-    probabilities = estimate_bigrams(sequences)
+    probabilities = smooth_transitions(count_transitions(sequences))
     return [
         (sequences.outcomes[first], sequences.outcomes[second], count, float(probabilities[first, second]))
         for first, second, count in sequences.count_pairs()

@@ -19,7 +19,8 @@ def describe_read(summary: ReadSummary) -> Iterator[str]:
         f"{summary.merged_count:,} merged + {summary.skipped_count:,} skipped."
     )
     for reason, skipped in summary.skipped.items():
-        yield f"Skipped {skipped.count:,}: {reason} ({', '.join(skipped.rows)}{', …' * (skipped.count > len(skipped.rows))})."
+        locations = ", ".join(skipped.rows) + ", …" * (skipped.count > len(skipped.rows))
+        yield f"Skipped {skipped.count:,}: {reason} ({locations})."
     if summary.sheets_skipped or len(summary.sheets_read) > 1:
         yield f"Sheets read: {', '.join(summary.sheets_read)}."
     for sheet, reason in summary.sheets_skipped.items():
@@ -33,7 +34,8 @@ def describe_read(summary: ReadSummary) -> Iterator[str]:
 
 def describe_merge(summary: SourceSummary) -> Iterator[str]:
     matched = f", {summary.matched_count:,} already stored from another source" * bool(summary.matched_count)
-    yield f"{summary.added_count:,} added, {summary.updated_count:,} updated, {summary.unchanged_count:,} unchanged{matched}."
+    changes = f"{summary.added_count:,} added, {summary.updated_count:,} updated"
+    yield f"{changes}, {summary.unchanged_count:,} unchanged{matched}."
     if summary.shared_id_count:
         yield (
             f"Another source has different reports under {summary.shared_id_count:,} of these ids. Both are kept, as "

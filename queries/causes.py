@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from queries.counts import ConceptRow, Counts, Scope, Support
-from queries.graph import Keys, is_member, sort_distinct, unite_keys
+from queries.keys import Keys, is_member, sort_distinct, unite_keys
 from queries.sequences import POSITION_BITS
 
 CONDITION = "Condition"

@@ -5,7 +5,7 @@ from typing import Literal
 
 from queries.causes import NONE_STATED, NONE_STATED_LABEL, Causes, list_cause_supports
 from queries.counts import ConceptRow, Scope
-from queries.graph import Keys, is_member, unite_keys
+from queries.keys import Keys, is_member, unite_keys
 from queries.statistics import adjust_p_values, compute_fisher_p_value, compute_wilson_interval
 
 SIGNIFICANCE_LEVEL = 0.05

@@ -9,7 +9,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from queries.graph import Graph, Keys, Record, is_member, sort_distinct
+from queries.graph import Graph, Record
+from queries.keys import Keys, is_member, sort_distinct
 from queries.sequences import POSITION_BITS
 from queries.statistics import compute_wilson_interval
 

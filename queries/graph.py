@@ -2,18 +2,17 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ontology import Ontology
+from queries.keys import Keys, to_keys, unite_keys
 from queries.sequences import Sequences
 
-type Keys = NDArray[np.int64]
 type Record = dict[str, Any]
 
 CYPHER_DIRECTORY = Path(__file__).with_name("cypher")
@@ -31,28 +30,6 @@ class Engine(Protocol):
 @cache
 def read_cypher(name: str) -> str:
     return (CYPHER_DIRECTORY / f"{name}.cypher").read_text(encoding="utf-8")
-
-
-def to_keys(values: Iterable[int] | None) -> Keys:
-    """Return `values` sorted and distinct; Ladybug collects no rows as None."""
-    return sort_distinct(np.fromiter(values or (), np.int64))
-
-
-def sort_distinct(values: Keys) -> Keys:
-    # np.unique hashes integers first, which is several times slower than sorting them.
-    ordered = np.sort(values)
-    return ordered[np.diff(ordered, prepend=-1) != 0]
-
-
-def unite_keys(key_sets: Iterable[Keys]) -> Keys:
-    return sort_distinct(np.concatenate([np.empty(0, np.int64), *key_sets]))
-
-
-def is_member(values: Keys, keys: Keys) -> NDArray[np.bool_]:
-    """Return a mask of the `values` that are in the sorted `keys`."""
-    if not len(keys):
-        return np.zeros(len(values), bool)
-    return np.asarray(keys.take(keys.searchsorted(values), mode="clip") == values)
 
 
 class Graph:

@@ -7,9 +7,9 @@ import numpy as np
 
 from ontology.errors import SafetyKgError
 from queries.counts import NO_SUPPORT, ConceptRow, Scope, Support
-from queries.graph import Keys, unite_keys
+from queries.keys import Keys, unite_keys
 from queries.sequence_model import ModelName, estimate_outcomes
-from queries.sequences import END, POSITION_BITS
+from queries.sequences import END
 
 # `Step.history` holds this many steps at most, which keeps the graph linear in the length of a report.
 MAX_HISTORY_LENGTH = 32
@@ -48,24 +48,30 @@ def fetch_continuations(scope: Scope, history: Sequence[str], continuation: Cont
     if continuation == Continuation():
         return scope.fetch_supports("next_steps", **get_history_parameters(scope, history))
     sequences, ends = scope.graph.sequences, fetch_history_ends(scope, history)
-    is_eligible = sequences.codes != sequences.end_code
-    if continuation.phase:
-        is_eligible = np.isin(sequences.codes, sequences.get_codes(scope.expand_concepts([continuation.phase])))
-    eligible_ids, eligible_codes = sequences.step_ids[is_eligible], sequences.codes[is_eligible]
-    starts = eligible_ids.searchsorted(ends.step_ids, "right")
-    stops = eligible_ids.searchsorted(((ends.step_ids >> POSITION_BITS) + 1) << POSITION_BITS)
-    if not continuation.eventually:
-        stops = np.minimum(stops, starts + 1)
-    # Ranges of one report overlap, so their union is taken from a running count of open ranges.
-    size = len(eligible_ids) + 1
-    indexes = np.flatnonzero((np.bincount(starts, minlength=size) - np.bincount(stops, minlength=size)).cumsum())
-    step_ids, codes = eligible_ids[indexes], eligible_codes[indexes]
-    # The steps' own confidences are not in `sequences`; the history's confidence ranks the evidence instead.
     order = ends.step_ids.argsort()
-    confidences = ends.confidences[order][ends.step_ids[order].searchsorted(step_ids) - 1]
-    later = Support(step_ids, confidences)
-    supports = {sequences.outcomes[code]: later.apply_mask(codes == code) for code in np.unique(codes)}
-    return supports | {END: ends.exclude(later.keys) if continuation.eventually else ends.apply_mask(starts == stops)}
+    end_indexes = sequences.step_ids.searchsorted(ends.step_ids[order])
+    is_outcome = sequences.match(sequences.get_codes(list_outcomes(scope, continuation)))
+    if continuation.eventually:
+        indexes = sequences.find_later_steps(end_indexes)
+        indexes = indexes[is_outcome[indexes]]
+        # `sequences` has no confidences, so the confidence of the history ranks the evidence.
+        history_indexes = end_indexes.searchsorted(indexes) - 1
+    else:
+        outcome_indexes = np.flatnonzero(is_outcome)
+        indexes = outcome_indexes[outcome_indexes.searchsorted(end_indexes, "right")]
+        history_indexes = np.arange(len(indexes))
+    codes = sequences.codes[indexes]
+    step_ids = np.where(codes == sequences.end_code, ends.step_ids[order][history_indexes], sequences.step_ids[indexes])
+    later = Support(step_ids, ends.confidences[order][history_indexes])
+    supports = {
+        sequences.outcomes[code]: later.apply_mask(codes == code) for code in np.flatnonzero(np.bincount(codes))
+    }
+    return supports | {END: ends.exclude(later.keys)} if continuation.eventually else supports
+
+
+def list_outcomes(scope: Scope, continuation: Continuation) -> list[str]:
+    phases = [continuation.phase] if continuation.phase else scope.graph.ontology.phases
+    return [*scope.expand_concepts(phases), END]
 
 
 def predict_next_steps(
@@ -75,7 +81,7 @@ def predict_next_steps(
     supports = fetch_continuations(scope, history, continuation)
     total_count = len(unite_keys(support.keys for support in supports.values()))
     sequences = scope.graph.sequences.select(scope.keys)
-    outcomes = [*scope.expand_concepts([continuation.phase]), END] if continuation.phase else sequences.outcomes
+    outcomes = list_outcomes(scope, continuation)
     probabilities = estimate_outcomes(
         sequences,
         [sequences.get_codes(scope.expand_concepts([concept_id])) for concept_id in history],

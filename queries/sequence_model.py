@@ -1,6 +1,11 @@
-"""Probabilities of the step after a history."""
+"""Probabilities of the step after a history.
 
-from collections.abc import Sequence
+The default model multiplies a smoothed bigram by how much each earlier step of the history changes the odds, then
+moves towards the observed counts of ever longer suffixes of the history, as far as those counts support it.
+The constants were chosen by cross-validation on the training reports.
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -10,30 +15,111 @@ from queries.sequences import Sequences
 
 type ModelName = Literal["history", "bigram", "laplace"]
 type Floats = NDArray[np.float64]
+type Indexes = NDArray[np.int64]
+# For each step of a history, the codes that match it.
+type History = Sequence[Sequence[int]]
+
+BIGRAM_PRIOR_WEIGHT = 2
+SUFFIX_PRIOR_WEIGHT = 6
+TRIGGER_PSEUDOCOUNT = 3
+TRIGGER_WEIGHT = 1.5
+EVENTUAL_PSEUDOCOUNT = 5
 
 
-def interpolate(counts: Floats, prior: Floats) -> Floats:
-    """Witten-Bell smoothing: `prior` weighs as much as the number of distinct outcomes seen."""
-    weight = np.maximum(np.count_nonzero(counts, axis=-1, keepdims=True), 1)
+def interpolate(counts: Floats, prior: Floats, prior_weight: float = 1) -> Floats:
+    """Witten-Bell smoothing: `prior` weighs in proportion to the number of distinct outcomes seen."""
+    weight = prior_weight * np.maximum(np.count_nonzero(counts, axis=-1, keepdims=True), 1)
     return np.asarray((counts + weight * prior) / (counts.sum(-1, keepdims=True) + weight))
 
 
-def estimate_bigrams(sequences: Sequences) -> Floats:
-    """Return P(next | previous) over `sequences.outcomes`; the row of `END` is the start of a report."""
+def count_transitions(sequences: Sequences, targets: NDArray[np.int16] | None = None) -> Floats:
+    """Count each code followed by its target, by default the next code; the row of `END` starts a report."""
     size = len(sequences.outcomes)
-    pairs = np.roll(sequences.codes, 1).astype(np.int64) * size + sequences.codes
-    counts = np.bincount(pairs, minlength=size * size).reshape(size, size).astype(float)
-    return interpolate(counts, interpolate(counts.sum(0), np.full(size, 1 / size)))
+    pairs = sequences.codes.astype(np.int32) * size + (np.roll(sequences.codes, -1) if targets is None else targets)
+    return np.bincount(pairs, minlength=size * size).reshape(size, size).astype(float)
+
+
+def smooth_transitions(counts: Floats, pooled_counts: Floats | None = None) -> Floats:
+    """Return P(next | previous) for each row of `counts`, or for `pooled_counts`, backing off to P(next)."""
+    unigram = interpolate(counts[:-1].sum(0), np.full(counts.shape[1], 1 / counts.shape[1]))
+    return interpolate(counts if pooled_counts is None else pooled_counts, unigram, BIGRAM_PRIOR_WEIGHT)
+
+
+def estimate_published_bigrams(counts: Floats, model: ModelName) -> Floats:
+    """Return the unsmoothed or Laplace estimates; an unseen history has no unsmoothed ones, so gives zeros."""
+    counts = counts + (model == "laplace")
+    return np.asarray(counts / np.maximum(counts.sum(-1, keepdims=True), 1))
 
 
 def estimate_outcomes(
     sequences: Sequences,
-    history: Sequence[Sequence[int]],
+    history: History,
     outcomes: Sequence[int],
     *,
     model: ModelName = "history",
     eventually: bool = False,
 ) -> Floats:
-    """Return the probability of each code in `outcomes`."""
-    probabilities = estimate_bigrams(sequences)[history[-1]].mean(0)[outcomes]
-    return np.asarray(probabilities / probabilities.sum())
+    """Return for each code in `outcomes`, which ends with that of `END`, the probability that it is the first of them
+    to follow `history`; with `eventually`, the probability that it follows at all.
+    """  # noqa: D205
+    if eventually:
+        return _estimate_eventual_outcomes(sequences, history, outcomes, model)
+    outcome_indexes = np.flatnonzero(sequences.match(outcomes))
+    targets = np.roll(np.repeat(sequences.codes[outcome_indexes], np.diff(outcome_indexes, prepend=-1)), -1)
+    counts = count_transitions(sequences, targets)[:, outcomes]
+    if model != "history":
+        return estimate_published_bigrams(counts[history[-1]].sum(0), model)
+
+    def count_targets(indexes: Indexes) -> Floats:
+        return np.bincount(targets[indexes], minlength=len(sequences.outcomes))[outcomes].astype(float)
+
+    bigrams, estimate = smooth_transitions(counts), smooth_transitions(counts, counts[history[-1]].sum(0))
+    triggers = set(map(tuple, history[:-1]))
+    for codes in sorted(triggers):
+        later = sequences.find_later_steps(np.flatnonzero(sequences.match(codes)))
+        expected = np.bincount(sequences.codes[later], minlength=len(sequences.outcomes)) @ bigrams
+        ratio = (count_targets(later) + TRIGGER_PSEUDOCOUNT) / (expected + TRIGGER_PSEUDOCOUNT)
+        estimate *= ratio ** (TRIGGER_WEIGHT / np.sqrt(len(triggers)))
+    estimate /= estimate.sum()
+    for ends in list(_match_suffixes(sequences, history))[1:]:
+        estimate = interpolate(count_targets(ends), estimate, SUFFIX_PRIOR_WEIGHT)
+    return estimate
+
+
+def _match_suffixes(sequences: Sequences, history: History) -> Iterator[Indexes]:
+    """Yield the indexes at which the last step of `history` ends, then its last two, and so on."""
+    ends = np.flatnonzero(sequences.match(history[-1]))
+    yield ends
+    for distance, codes in enumerate(reversed(history[:-1]), 1):
+        # An index below zero wraps to the final END, which matches nothing.
+        ends = ends[np.isin(sequences.codes[ends - distance], codes)]
+        yield ends
+
+
+def _estimate_eventual_outcomes(
+    sequences: Sequences, history: History, outcomes: Sequence[int], model: ModelName
+) -> Floats:
+    """Each outcome is its own yes-or-no event in a report, so these probabilities do not sum to 1."""
+    report_indexes = sequences.report_indexes
+
+    def count_reports(ends: Indexes) -> tuple[Floats, int]:
+        later = sequences.find_later_steps(ends)
+        holds = np.zeros((sequences.report_count, len(sequences.outcomes)), bool)
+        rows = np.flatnonzero(np.bincount(report_indexes[ends], minlength=sequences.report_count))
+        holds[report_indexes[later], sequences.codes[later]] = True
+        selected = holds[rows][:, outcomes]
+        selected[:, -1] = ~selected.any(1)
+        return selected.sum(0).astype(float), len(rows)
+
+    suffix_counts = map(count_reports, _match_suffixes(sequences, history))
+    if model != "history":
+        counts, total = next(suffix_counts)
+        pseudocount = int(model == "laplace")
+        return (counts + pseudocount) / max(total + 2 * pseudocount, 1)
+    # The prior is how often each step occurs in a report; a step is about as likely to come later as earlier.
+    frequencies = np.bincount(sequences.codes, minlength=len(sequences.outcomes))[outcomes]
+    estimate = np.minimum((frequencies + 1 / len(outcomes)) / (sequences.report_count + 1), 1) / 2
+    estimate[-1] = np.prod(1 - estimate[:-1])
+    for counts, total in suffix_counts:
+        estimate = (counts + EVENTUAL_PSEUDOCOUNT * estimate) / (total + EVENTUAL_PSEUDOCOUNT)
+    return np.asarray(estimate)

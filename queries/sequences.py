@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from queries.keys import is_member
 
 END = "end"
 # A step's id is its report's key shifted left by this, plus its position.
@@ -49,6 +52,34 @@ class Sequences:
         """For each item, the key of its report."""
         return self.step_ids >> POSITION_BITS
 
+    @cached_property
+    def end_indexes(self) -> NDArray[np.int64]:
+        """For each report, the index of its `END`."""
+        return np.flatnonzero(self.codes == self.end_code)
+
+    @property
+    def report_count(self) -> int:
+        return len(self.end_indexes)
+
+    @cached_property
+    def report_indexes(self) -> NDArray[np.int64]:
+        """For each item, the index of its report."""
+        return np.repeat(np.arange(self.report_count), np.diff(self.end_indexes, prepend=-1))
+
+    def match(self, codes: Sequence[int]) -> NDArray[np.bool_]:
+        """Return a mask of the items that have one of `codes`."""
+        is_matching = np.zeros(len(self.outcomes), bool)
+        is_matching[list(codes)] = True
+        return is_matching.take(self.codes)
+
+    def find_later_steps(self, indexes: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Return the index of each step that comes after one of the ascending `indexes` in the same report."""
+        reports = self.report_indexes[indexes]
+        is_first = np.diff(reports, prepend=-1) > 0
+        starts = indexes[is_first] + 1
+        lengths = self.end_indexes[reports[is_first]] - starts
+        return np.asarray(np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum()))
+
     def get_codes(self, concept_ids: Sequence[str]) -> list[int]:
         return [self.outcomes.index(concept_id) for concept_id in concept_ids]
 
@@ -56,9 +87,7 @@ class Sequences:
         """Keep the reports with these `keys`; None keeps all."""
         if keys is None:
             return self
-        stops = np.flatnonzero(self.codes == self.end_code)
-        is_selected = np.isin(self.step_ids[stops] >> POSITION_BITS, keys, assume_unique=True, kind="sort")
-        mask = np.repeat(is_selected, np.diff(stops, prepend=-1))
+        mask = is_member(self.step_ids[self.end_indexes] >> POSITION_BITS, keys)[self.report_indexes]
         return type(self)(self.outcomes, self.codes[mask], self.step_ids[mask])
 
     def count_pairs(self) -> list[tuple[int, int, int]]:

@@ -13,7 +13,7 @@ from queries import comparison
 from queries.causes import Causes, ChainRow
 from queries.comparison import SIGNIFICANCE_LEVEL, ComparisonRow
 from queries.counts import ConceptRow
-from queries.graph import is_member, unite_keys
+from queries.keys import is_member, unite_keys
 
 DEFAULT_CHAIN_LIMIT = 10
 DEFAULT_COMPARISON_LIMIT = 6

@@ -14,7 +14,8 @@ from kg.snapshot import Snapshot
 from ontology.errors import SafetyKgError
 from ontology.normalization import normalize_term
 from queries.counts import Scope
-from queries.graph import ORIGIN_FIELDS, Keys, is_member, to_keys, unite_keys
+from queries.graph import ORIGIN_FIELDS
+from queries.keys import Keys, is_member, to_keys, unite_keys
 from queries.words import join_words
 
 PERIODS = ("year", "quarter")

@@ -10,7 +10,7 @@ from kg.answers.concepts import format_concepts, resolve_step_concepts
 from kg.answers.filters import Filters, group_reports, select_reports
 from kg.snapshot import Snapshot
 from queries.counts import ConceptRow
-from queries.graph import is_member
+from queries.keys import is_member
 
 
 class Stats(Struct, frozen=True):

@@ -16,7 +16,7 @@ from kg.vocabulary import Vocabulary
 from ontology.errors import SafetyKgError
 from queries.causes import NONE_STATED, find_cause_reports, find_chain_reports
 from queries.counts import Scope
-from queries.graph import Keys, is_member
+from queries.keys import Keys, is_member
 from queries.next_steps import Continuation, fetch_history_ends, find_sequence_reports
 from queries.sequences import END
 

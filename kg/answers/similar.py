@@ -11,7 +11,7 @@ from kg.answers.answer import Answer, build_answer, check_limit
 from kg.answers.filters import Filters, select_reports
 from kg.snapshot import Snapshot
 from ontology.errors import SafetyKgError
-from queries.graph import is_member
+from queries.keys import is_member
 from queries.words import join_words
 
 DEFAULT_LIMIT = 10

@@ -7,6 +7,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from kg.answers.answer import format_count
+from kg.answers.next_steps import OrderRow
 from kg.cli.output import print_line, to_single_line
 from queries.causes import CONDITION, NONE_STATED, ChainRow
 from queries.comparison import ComparisonRow
@@ -55,6 +56,11 @@ def print_next_rows(rows: Sequence[NextRow]) -> None:
         label, estimate = set_cell_size(row.label, label_width), f"p = {row.probability:.2f}  "
         print_line((label, "bold"), format_bar(row.probability), estimate, format_share(row), indent=2)
         print_quote(row.evidence)
+
+
+def print_order_rows(rows: Sequence[OrderRow]) -> None:
+    for row in rows:
+        print_line((" → ".join(row.labels), "bold"), f"  p = {row.probability:.2f} among all orders", indent=2)
 
 
 def print_cause_rows(rows: Sequence[ConceptRow], section_length: int | None = None) -> None:

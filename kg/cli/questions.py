@@ -1,4 +1,4 @@
-"""`kg next`, `kg causes` and `kg concepts`."""
+"""`kg next`, `kg order`, `kg causes` and `kg concepts`."""
 
 from collections.abc import Callable
 from functools import partial
@@ -35,6 +35,17 @@ def print_next_steps(
             snapshot, history, phase=phase, eventually=eventually, model=model, limit=limit, **options.filters
         )
     print_answer(answer, options.format, print_next_rows)
+
+
+def print_order(concepts: Concepts, options: QuestionOptions, model: Model = "history") -> None:
+    """Show the likeliest order of these steps."""
+    from kg.answers.next_steps import order_steps
+    from kg.cli.count_tables import print_order_rows
+    from kg.cli.output import print_answer
+
+    with options.open_workspace().read() as snapshot:
+        answer = order_steps(snapshot, concepts, model=model, **options.filters)
+    print_answer(answer, options.format, print_order_rows)
 
 
 def print_causes(
