@@ -41,7 +41,7 @@ def _read_concept(graph: Graph, node: Node, class_name: str) -> Concept:
         broader=None if broader is None else _get_id(broader),
         labels={language: texts[0] for language, texts in _get_texts(graph, node, SKOS.prefLabel).items()},
         synonyms=_get_texts(graph, node, SKOS.altLabel),
-        definition=str(graph.value(node, SKOS.definition, default="")),
+        definition=str(graph.value(node, SKOS.definition) or ""),
         hazard_classes=tuple(sorted(map(_get_id, graph.objects(node, SCHEMA.hazardClass)))),
         severity=_get_integer(graph, node, "severity"),
         controls=() if controls is None else tuple(map(str, graph.items(controls))),
@@ -53,7 +53,7 @@ def _get_id(node: Node) -> str:
 
 
 def _get_integer(graph: Graph, node: Node, property_name: str) -> int:
-    return int(str(graph.value(node, SCHEMA[property_name], default=0)))
+    return int(str(graph.value(node, SCHEMA[property_name]) or 0))
 
 
 def _get_texts(graph: Graph, node: Node, predicate: Node) -> dict[str, tuple[str, ...]]:

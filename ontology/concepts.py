@@ -12,6 +12,7 @@ from ontology.normalization import normalize_term
 
 LANGUAGES = ("en", "ja", "zh", "it")
 COMPILED_PATH = Path(__file__).with_name("compiled.json")
+_MIN_PLURAL_LENGTH = 4
 _SUGGESTION_COUNT = 5
 _SUGGESTION_MIN_SCORE = 70
 
@@ -91,8 +92,14 @@ class Ontology:
         return concept_id in self.concepts and self.get_root(concept_id) in self.phases
 
     def find_concept(self, text: str, steps_only: bool = False) -> Concept | None:
-        """Return the concept with `text` as its exact id, else as its id or preferred label, else as a synonym."""
-        candidate_ids = (text, *self._ids_by_name.get(_normalize_name(text), ()))
+        """Return the concept with `text` as its exact id, else as its id or preferred label, else as a synonym.
+
+        A step concept wins a tie. An English plural finds its singular.
+        """
+        name = _normalize_name(text)
+        candidate_ids = (text, *self._ids_by_name.get(name, ()))
+        if len(name) >= _MIN_PLURAL_LENGTH:
+            candidate_ids += tuple(self._ids_by_name.get(name.removesuffix("s"), ()))
         return next((self.concepts[id_] for id_ in candidate_ids if self._is_eligible(id_, steps_only)), None)
 
     def suggest_concepts(self, text: str, steps_only: bool = False) -> list[str]:

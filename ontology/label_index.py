@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 from ontology import word_forms
 from ontology.concepts import Ontology
 from ontology.normalization import normalize_term
-from ontology.word_forms import CJK_PATTERN, Words, split_words
+from ontology.word_forms import CJK_PATTERN, KANA_PATTERN, Words, split_words
 
-type Grammar = Literal["en", "it", "cjk"]
+type Grammar = Literal["en", "it", "ja", "zh"]
 type Roots = frozenset[str]
 
+CJK_GRAMMARS = ("ja", "zh")
 SUBSTANCE_ROOTS = frozenset({"Gas", "Chemical"})
 OBJECT_ROOTS = frozenset({"Equipment", "Material", "Location", "Control", "Inspection"})
 # Only these branches have verbs as labels; elsewhere "casing" is no form of "case".
@@ -24,7 +25,15 @@ PROCESS_ROOTS = frozenset(
 _STEMMERS: dict[Grammar, tuple[Callable[[str], str], Callable[[str], str]]] = {
     "en": (word_forms.stem_english_noun, word_forms.stem_english_verb),
     "it": (word_forms.stem_italian_noun, word_forms.stem_italian_verb),
-    "cjk": (word_forms.stem_cjk_noun, word_forms.stem_cjk_verb),
+    "ja": (word_forms.stem_japanese_noun, word_forms.stem_japanese_verb),
+    "zh": (str, str),
+}
+# Text in any language borrows English terms, and Japanese and Chinese share much of their technical vocabulary.
+_BORROWED_GRAMMARS: dict[Grammar, tuple[Grammar, ...]] = {
+    "en": (),
+    "it": ("en",),
+    "ja": ("zh", "en"),
+    "zh": ("ja", "en"),
 }
 _MAX_WORD_LENGTH = 30
 
@@ -103,8 +112,7 @@ class LabelIndex:
         nouns: _Table = defaultdict(list)
         verbs: _Table = defaultdict(list)
         own_labels = [label for label in self._labels if label.grammar == grammar]
-        # Text in any language borrows English terms and abbreviations.
-        borrowed_labels = [label for label in self._labels if label.grammar == "en" != grammar]
+        borrowed_labels = [label for label in self._labels if label.grammar in _BORROWED_GRAMMARS[grammar]]
         for label in own_labels + borrowed_labels:
             listed["".join(label.words)].append(label)
         for label in own_labels:
@@ -135,6 +143,15 @@ class LabelIndex:
         return index
 
 
+def select_grammars(text: str, language: str | None) -> tuple[Grammar, ...]:
+    """Return the grammars that `text` may follow, from its script and, if known, its `language`."""
+    if not text.isascii() and CJK_PATTERN.search(text):
+        return ("ja",) if language == "ja" or KANA_PATTERN.search(text) else ("zh",)
+    if language is None:
+        return ("en", "it")
+    return ("it",) if language == "it" else ("en",)
+
+
 def _find_listed(table: _Table, words: Words, roots: Roots) -> str | None:
     for label in table.get("".join(words), ()):
         if label.root in roots:
@@ -152,5 +169,4 @@ def _iterate_labels(ontology: Ontology) -> Iterator[_Label]:
     for concept, language, text in ontology.iterate_labels():
         # Ids and phases are not wording: "safeguard" does not denote the group of missing safeguards.
         if language is not None and concept.kind != "Phase" and (words := split_words(normalize_term(text))):
-            grammar: Grammar = "cjk" if CJK_PATTERN.search(text) else "it" if language == "it" else "en"
-            yield _Label(words, grammar, concept.id, ontology.get_root(concept.id))
+            yield _Label(words, select_grammars(text, language)[0], concept.id, ontology.get_root(concept.id))

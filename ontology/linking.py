@@ -6,7 +6,16 @@ from typing import NamedTuple
 
 from ontology import linking_words as lexicon
 from ontology.concepts import Ontology
-from ontology.label_index import OBJECT_ROOTS, PROCESS_ROOTS, SUBSTANCE_ROOTS, Grammar, LabelIndex, Roots
+from ontology.label_index import (
+    CJK_GRAMMARS,
+    OBJECT_ROOTS,
+    PROCESS_ROOTS,
+    SUBSTANCE_ROOTS,
+    Grammar,
+    LabelIndex,
+    Roots,
+    select_grammars,
+)
 from ontology.normalization import normalize_term
 from ontology.word_forms import CJK_PATTERN, Words, is_inflected_verb, split_words
 
@@ -20,8 +29,8 @@ _ROOTS_BY_TYPE: dict[str, tuple[Roots, ...]] = {
     "Material": (frozenset({"Material"}), OBJECT_ROOTS | SUBSTANCE_ROOTS),
     "Location": (frozenset({"Location"}), frozenset({"Equipment", "Material"})),
     "Control": (frozenset({"Control"}), OBJECT_ROOTS | {"Action", "Response"}),
-    "Gas": (SUBSTANCE_ROOTS,),
-    "Chemical": (SUBSTANCE_ROOTS, frozenset({"Material"})),
+    "Gas": (frozenset({"Gas"}), SUBSTANCE_ROOTS),
+    "Chemical": (frozenset({"Chemical"}), frozenset({"Gas", "Material"})),
     "Person": (frozenset({"Person"}),),
     "BodyPart": (frozenset({"BodyPart"}),),
     "Injury": (frozenset({"Injury", "Consequence"}), frozenset({"Event", "Occurrence"})),
@@ -79,7 +88,7 @@ class TermLinker:
         if len(term) > MAX_TERM_LENGTH:
             return None
         root_tiers = _ROOTS_BY_TYPE.get(entity_type or "")
-        query = _Query(_select_grammars(term, language), root_tiers or (self._all_roots,), root_tiers is not None)
+        query = _Query(select_grammars(term, language), root_tiers or (self._all_roots,), root_tiers is not None)
         words = split_words(term)
         return self._match_label(words, query) or self._link_phrase(term, words, query)
 
@@ -99,7 +108,7 @@ class TermLinker:
             return None
         if concept_id := self._match_head(words, query):
             return concept_id
-        if "cjk" in query.grammars:
+        if query.grammars[0] in CJK_GRAMMARS:
             return None
         corrected_words = tuple(map(self._index.correct_spelling, words))
         return None if corrected_words == words else self._link_words(corrected_words, query)
@@ -142,7 +151,7 @@ class TermLinker:
         for candidate, candidate_query in ((core, query), *reductions):
             for modifier, head in _split_modifier(candidate, grammar, query.has_type):
                 # One word is too ambiguous to overrule the entity type: a flange face is no working face.
-                is_single_word = len(head) == 1 and grammar != "cjk"
+                is_single_word = len(head) == 1 and grammar not in CJK_GRAMMARS
                 root_tiers = candidate_query.root_tiers[: 1 if is_single_word else None]
                 concept_id = self._match_label(head, _Query(query.grammars, root_tiers, query.has_type))
                 if concept_id is not None:
@@ -174,14 +183,6 @@ class TermLinker:
         return True
 
 
-def _select_grammars(term: str, language: str | None) -> tuple[Grammar, ...]:
-    if not term.isascii() and CJK_PATTERN.search(term):
-        return ("cjk",)
-    if language is None:
-        return ("en", "it")
-    return ("it",) if language == "it" else ("en",)
-
-
 def _remove_complement(words: Words, grammar: Grammar) -> Words:
     """Return X for "X of Y", or Y where X is a partitive such as "piece"."""
     if grammar == "it" and words[0] in lexicon.PARTITIVES and words[1:2] == ("di",):
@@ -196,7 +197,7 @@ def _remove_complement(words: Words, grammar: Grammar) -> Words:
 
 def _remove_form_word(words: Words, query: _Query) -> Iterator[tuple[Words, _Query]]:
     """Yield `words` without a head such as "gas" or "work", and `query` limited to the branches that take that head."""
-    if query.grammars == ("cjk",):
+    if query.grammars[0] in CJK_GRAMMARS:
         last_word = words[-1]
         lengths = range(min(_MAX_CJK_FORM_WORD_LENGTH, len(last_word)), 0, -1)
         splits = [(last_word[-length:], (*words[:-1], last_word[:-length])) for length in lengths]
@@ -208,10 +209,8 @@ def _remove_form_word(words: Words, query: _Query) -> Iterator[tuple[Words, _Que
         if form_word in _ALL_FORM_WORDS and any(rest):
             for form_words, roots in _FORM_WORDS:
                 if form_word in form_words:
-                    yield (
-                        tuple(filter(None, rest)),
-                        _Query(query.grammars, (query.root_tiers[0] & roots,), query.has_type),
-                    )
+                    root_tiers = tuple(tier & roots for tier in query.root_tiers)
+                    yield tuple(filter(None, rest)), _Query(query.grammars, root_tiers, query.has_type)
 
 
 def _split_modifier(words: Words, grammar: Grammar, has_type: bool) -> Iterator[tuple[Words, Words]]:
@@ -223,11 +222,12 @@ def _split_modifier(words: Words, grammar: Grammar, has_type: bool) -> Iterator[
     for index, word in enumerate(words):
         if index:
             yield words[:index], words[index:]
-        if grammar == "cjk" and CJK_PATTERN.match(word):
+        if grammar in CJK_GRAMMARS and CJK_PATTERN.match(word):
             for offset in range(1, len(word)):
                 head = (word[offset:], *words[index + 1 :])
                 # A short head is often the end of an unrelated word, unless the entity type confirms it.
                 is_inside_loanword = _KATAKANA_PAIR_PATTERN.match(word, offset - 1)
-                min_length = _MIN_KATAKANA_HEAD_LENGTH if is_inside_loanword else 1 if has_type else 2
+                is_confirmed = has_type or head[0] in lexicon.UNAMBIGUOUS_CJK_HEADS
+                min_length = _MIN_KATAKANA_HEAD_LENGTH if is_inside_loanword else 1 if is_confirmed else 2
                 if sum(map(len, head)) >= min_length and not (is_inside_loanword and offset == 1):
                     yield (*words[:index], word[:offset]), head

@@ -24,6 +24,8 @@ PARTITIVES = _split(
 )
 # Characters that end many compounds of another meaning: 磁石 is no rock, and 冲床 is no floor.
 AMBIGUOUS_CJK_HEADS = _split("石 床 木 布 线 炎 机 体 金 子 目 口 头 角 面 纸 草 海 川 地 场 場 人")
+# Characters that are safe as a head even when the entity type is unknown.
+UNAMBIGUOUS_CJK_HEADS = _split("泵 阀 罐 炉 梯")
 
 # Words that name the state of a substance, not another substance: chlorine gas is chlorine.
 SUBSTANCE_FORM_WORDS = _split(

@@ -12,6 +12,7 @@ type Words = tuple[str, ...]
 
 _CJK = "々ぁ-ゟァ-ヺー-ヿ㐀-鿿"
 CJK_PATTERN = re.compile(f"[{_CJK}]")
+KANA_PATTERN = re.compile("[ぁ-ヺ]")
 _WORD_PATTERN = re.compile(rf"[{_CJK}]+|[^\W_{_CJK}]+")
 _ELISION_PATTERN = re.compile(r"['’]s\b|\b(?:l|un|all)['’]")
 _ENGLISH_PLURAL_PATTERN = re.compile(r"(?<=[sxz])es$|(?<=[cs]h)es$|(?<=[^s])s$")
@@ -70,12 +71,12 @@ def stem_italian_verb(word: str) -> str:
     return _ITALIAN_VERB_PATTERN.sub("*", word)
 
 
-def stem_cjk_noun(word: str) -> str:
+def stem_japanese_noun(word: str) -> str:
     """Drop the optional final long vowel of a loanword: コンプレッサー is コンプレッサ."""
     return word.removesuffix("ー") if len(word) > _MIN_STEM_LENGTH else word
 
 
-def stem_cjk_verb(word: str) -> str:
+def stem_japanese_verb(word: str) -> str:
     """Drop the kana ending of a Japanese verb, unless it negates the verb."""
     stem = word.rstrip(_HIRAGANA)
     if not stem or stem == word or _JAPANESE_NEGATION_PATTERN.search(word, len(stem)):
@@ -93,7 +94,7 @@ def is_typo(word: str, label_word: str, is_substance: bool) -> bool:
     """Return whether `word`, one edit away from `label_word`, is a misspelling of it and not another word.
 
     One changed or added letter turns a substance into another (butane, butene), and a short word into another
-    (planer, planner), so those edits count only in long words that name no substance.
+    (pointer, painter), so those edits count only in long words that name no substance.
     """
     if word[0] != label_word[0] or len(label_word) < _MIN_TYPO_LENGTH:
         return False

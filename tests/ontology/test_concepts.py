@@ -57,6 +57,7 @@ def test_actions_have_three_to_five_controls(ontology):
         ("fall from height", "fall_to_lower_level"),
         ("墜落", "fall_to_lower_level"),
         ("death", "fatality"),
+        ("Leaks", "leak"),
         ("spill", "leak"),
         ("electrocution", "electric_shock"),
         ("动火", "hot_work"),

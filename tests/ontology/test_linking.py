@@ -95,6 +95,8 @@ def test_term_is_left_unlinked(linker, text):
         ("cut", "Injury", "laceration"),
         ("gas detector", "Equipment", "gas_detector"),
         ("出口弁", "Equipment", "valve"),
+        ("HCl", "Gas", "hydrogen_chloride"),
+        ("HCl", "Chemical", "hydrochloric_acid"),
         ("磁石", "Material", None),
         ("スカート", "Equipment", None),
         ("flange face", "Equipment", None),
@@ -109,6 +111,7 @@ def test_entity_type_selects_sense(linker, text, entity_type, expected):
 def test_language_separates_homographs(linker):
     assert linker.link("scale", "Equipment", "it") == "ladder"
     assert linker.link("scale", "Equipment", "en") != "ladder"
+    assert [linker.link("右脚", "BodyPart", language) for language in ("ja", "zh")] == ["leg", "foot"]
 
 
 def test_overrides_take_precedence():
