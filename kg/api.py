@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Unpack
 
 import msgspec
 
-from kg import building, correcting
+from kg import building, correcting, embedding
 from kg.answers import causes, next_steps, overview, reports, similar
 from kg.answers.answer import Answer
 from kg.answers.filters import Filters
@@ -65,6 +65,7 @@ class SafetyGraph:
         self,
         sources: PathLike | pd.DataFrame | Iterable[PathLike | pd.DataFrame],
         *,
+        embedding_model: PathLike | None = None,
         scheduler: str | None = None,
         **options: Any,
     ) -> building.BuildSummary:
@@ -72,6 +73,7 @@ class SafetyGraph:
 
         Args:
             sources: One source or several.
+            embedding_model: A sentence-transformers hub name or directory, or "built-in"; the graph remembers it.
             scheduler: The address of a Dask scheduler to extract on.
             **options: `text`, `id`, `date`, `sheet`, `encoding`, `date_order`, `source` and `exclude`, as in
                 `kg build`.
@@ -80,7 +82,17 @@ class SafetyGraph:
 
         items = [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
         paths_and_frames = [item if isinstance(item, pd.DataFrame) else Path(item).expanduser() for item in items]
-        return building.add_reports(self.workspace, paths_and_frames, build_read_options(options), scheduler=scheduler)
+        return building.add_reports(
+            self.workspace,
+            paths_and_frames,
+            build_read_options(options),
+            embedding_model=None if embedding_model is None else os.fspath(embedding_model),
+            scheduler=scheduler,
+        )
+
+    def tune_embedding(self, model: PathLike | None = None, *, epochs: int = 1) -> None:
+        """Tune a sentence-transformers `model`, by default the graph's, on the reports by SimCSE, and switch to it."""
+        embedding.tune_embedding(self.workspace, None if model is None else os.fspath(model), epochs)
 
     def remove_reports(self, report_ids: str | Iterable[str]) -> int:
         """Erase reports from every file in the graph directory, and return how many."""

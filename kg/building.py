@@ -5,8 +5,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from kg.embedding import select_embedding_model
 from kg.ingestion import SourceSummary, delete_reports, merge_source
-from kg.models import Models
 from kg.readers import ReadOptions, ReadResult
 from kg.snapshot import find_report_key
 from kg.sources import Source, SourceHistory, SourceRecord, load_source_history, read_source
@@ -43,7 +43,7 @@ def add_reports(
     sources: Sequence[Source],
     options: ReadOptions,
     *,
-    models: Models | None = None,
+    embedding_model: str | None = None,
     scheduler: str | None = None,
 ) -> BuildSummary:
     """Add or update the reports of all `sources`, or of none if any is invalid."""
@@ -57,9 +57,10 @@ def add_reports(
         return [merge_source(store, result, record) for result, record in reads]
 
     texts = (report.text for result, _ in reads for report in result.reports)
-    summaries = workspace.update(
-        merge_sources, texts=texts, models=models, scheduler=scheduler, erase=bool(options.exclude)
-    )
+    with select_embedding_model(workspace, embedding_model) as models:
+        summaries = workspace.update(
+            merge_sources, texts=texts, models=models, scheduler=scheduler, erase=bool(options.exclude)
+        )
     with workspace.open_store() as store:
         stale_count = sum(correction.is_stale for correction in store.list_corrections())
         languages = workspace.get_manifest(store).language_counts

@@ -1,12 +1,15 @@
 """The models that a graph extracts with."""
 
 import threading
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from extractors.embedder import Embedder
+from extractors.extraction import Extraction
 from extractors.model_files import get_model_version
 
 if TYPE_CHECKING:
@@ -16,25 +19,45 @@ MODELS_SETTING = "models"
 _LOAD_LOCK = threading.Lock()
 
 
+@dataclass(frozen=True)
+class Extractor:
+    """The tagger, whose embedding is replaced by that of `embedder` if there is one."""
+
+    tagger: Tagger
+    embedder: Embedder | None
+
+    def extract(self, text: str) -> Extraction:
+        extraction = self.tagger.extract(text)
+        return structs.replace(extraction, embedding=self.embedder.embed(text)) if self.embedder else extraction
+
+
 class Models(Struct, frozen=True):
-    """`tagger_directory` is an adapted tagger, relative to the graph directory; None is the shipped one."""
+    """Directories are relative to the graph directory until `resolve_paths`.
+
+    Attributes:
+        tagger_directory: An adapted tagger; None is the shipped one.
+        embedder_directory: A sentence-transformers model, named by its digest; None is the tagger's own embedding.
+    """
 
     tagger_directory: str | None = None
+    embedder_directory: str | None = None
 
     def resolve_paths(self, graph_directory: Path) -> Self:
-        return type(self)(self.tagger_directory and str(graph_directory / self.tagger_directory))
+        return type(self)(*(name and str(graph_directory / name) for name in structs.astuple(self)))
 
     def get_version(self) -> str:
-        return get_model_version(self._tagger_path)
+        version = get_model_version(_to_path(self.tagger_directory))
+        return f"{version}+{Path(self.embedder_directory).name}" if self.embedder_directory else version
 
-    def load_extractor(self) -> Tagger:
-        """Return the extractor, which all threads of a process share."""
+    def load_extractor(self) -> Extractor:
+        """Return the extractor, whose models all threads of a process share."""
         with _LOAD_LOCK:
-            return _load_tagger(self._tagger_path)
+            embedder = _load_embedder(Path(self.embedder_directory)) if self.embedder_directory else None
+            return Extractor(_load_tagger(_to_path(self.tagger_directory)), embedder)
 
-    @property
-    def _tagger_path(self) -> Path | None:
-        return Path(self.tagger_directory) if self.tagger_directory else None
+
+def _to_path(directory: str | None) -> Path | None:
+    return Path(directory) if directory else None
 
 
 @lru_cache(maxsize=2)
@@ -42,3 +65,6 @@ def _load_tagger(directory: Path | None) -> Tagger:
     from extractors.tagger import Tagger
 
     return Tagger(directory)
+
+
+_load_embedder = lru_cache(maxsize=1)(Embedder)

@@ -44,13 +44,22 @@ def inspect_files(files: Files, file_options: FileOptions, options: GraphOptions
         write_rows([result.summary for result in results], results[0].summary.__struct_fields__, options.format)
 
 
-def build_graph(files: Files, file_options: FileOptions, options: GraphOptions, scheduler: Scheduler = None) -> None:
+def build_graph(
+    files: Files,
+    file_options: FileOptions,
+    options: GraphOptions,
+    embedding_model: Annotated[
+        str | None, Option(metavar="NAME", help="A sentence-transformers hub name or directory, or built-in.")
+    ] = None,
+    scheduler: Scheduler = None,
+) -> None:
     """Add or update reports; only new or changed ones are extracted."""
     from kg.building import add_reports
     from kg.cli.output import write_rows
     from kg.summaries import describe_graph, describe_merge, describe_read
 
-    summary = add_reports(options.open_workspace(), files, file_options.to_read_options(), scheduler=scheduler)
+    workspace, read_options = options.open_workspace(), file_options.to_read_options()
+    summary = add_reports(workspace, files, read_options, embedding_model=embedding_model, scheduler=scheduler)
     for source in summary.sources:
         _print_section(source.read.source, [*describe_read(source.read), *describe_merge(source)], options.format)
     _print_section(str(options.graph), describe_graph(summary), options.format)
