@@ -49,7 +49,9 @@ def count_words(text: str) -> int:
 
 
 def is_sentence(text: str) -> bool:
-    return text.rstrip().endswith((".", "!", "。", "．", "！")) and count_words(text) >= 2
+    text = text.rstrip()
+    is_company = text.lower().endswith((" ltd.", " inc.", " co.", " corp.", " s.p.a.", " s.r.l."))
+    return text.endswith((".", "!", "。", "．", "！")) and not is_company and count_words(text) >= 2
 
 
 def fold_name(name: str) -> str:

@@ -1,9 +1,11 @@
 """Chooses the text, id and date columns of a table, from their headers and values."""
 
+import datetime
 import re
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from kg.categories import has_person_names, is_category_header, is_personal_header, is_site_field, sample_values
 from kg.readers.cells import count_words, fold_name, is_sentence
@@ -11,6 +13,7 @@ from kg.readers.dates import parse_date
 from kg.readers.records import Column, ReadOptions, Table
 from kg.readers.vocabulary import (
     TextRole,
+    get_date_part,
     get_date_rank,
     get_id_rank,
     get_text_role,
@@ -18,11 +21,13 @@ from kg.readers.vocabulary import (
     is_narrative_header,
 )
 
+MIN_WORKING_AGE = 15
 # The header multiplies a column's amount of distinct text when the main narrative is chosen.
 _ROLE_WEIGHTS = {
     TextRole.LABEL: 0.5,
     TextRole.UNKNOWN: 1,
-    TextRole.SUPPLEMENT: 1,
+    TextRole.RESPONSE: 1,
+    TextRole.CAUSE: 1,
     TextRole.DETAIL: 2,
     TextRole.SUMMARY: 4,
     TextRole.NARRATIVE: 8,
@@ -63,21 +68,22 @@ def find_columns(columns: Sequence[Column], names: Iterable[str | None]) -> list
 
 
 def detect_layout(table: Table, options: ReadOptions) -> Layout:
+    if table.holds_documents:
+        options = replace(options, id=options.id or "id", text=options.text or ("text",))
     excluded = find_columns(table.columns, options.exclude)
     # Excluding a nested object excludes its members.
     prefixes = tuple(f"{fold_name(name)}." for name in options.exclude)
     excluded += [column for column in table.columns if fold_name(column.name).startswith(prefixes)]
     available = [column for column in table.columns if column not in excluded]
     named = find_columns(available, (*options.text, options.id, options.date))
-    candidates = [column for column in available if column not in named and not is_personal_header(column.header)]
+    unnamed = [column for column in available if column not in named]
+    impersonal = [column for column in unnamed if not is_personal_header(column.header)]
 
-    id_column = next(iter(find_columns(available, [options.id])), None) if options.id else _detect_id(candidates)
-    candidates = [column for column in candidates if column is not id_column]
-    date_column = (
-        next(iter(find_columns(available, [options.date])), None) if options.date else _detect_date(candidates)
-    )
-    candidates = [column for column in candidates if column is not date_column]
-    text = find_columns(available, options.text) if options.text else _detect_text(candidates)
+    id_column = next(iter(find_columns(available, [options.id])), None) if options.id else _detect_id(impersonal)
+    unnamed = [column for column in unnamed if column is not id_column]
+    date_column = next(iter(find_columns(available, [options.date])), None) if options.date else _detect_date(unnamed)
+    text_candidates = [column for column in impersonal if column not in (id_column, date_column)]
+    text = find_columns(available, options.text) if options.text else _detect_text(text_candidates)
     other = [column for column in available if column not in (*text, id_column, date_column)]
     return Layout(table, text, id_column, date_column, other, excluded)
 
@@ -104,8 +110,8 @@ def _detect_id(columns: list[Column]) -> Column | None:
 
 
 def _detect_date(columns: list[Column]) -> Column | None:
-    best_column, best_score = None, (False, 0, 0, 0)
-    for column in columns:
+    best_column, best_score = None, (False, 0, 0)
+    for column in (*columns, *_join_date_parts(columns)):
         rank = get_date_rank(column.header)
         if not rank or not (values := sample_values(_get_distinct_values(column))):
             continue
@@ -118,21 +124,35 @@ def _detect_date(columns: list[Column]) -> Column | None:
         if not is_date_named and (not has_dates or sum(map(count_words, values)) > 4 * len(values)):
             continue
         filled_count = sum(1 for cell in column.cells if cell.strip())
-        # Among columns without a telling header the latest wins, which a birth date never is.
-        score = (has_dates, rank, max(dates).year if rank == 1 else 0, filled_count)
+        # Without a telling header, only recent dates are certain to be no birth dates.
+        if rank == 1 and max(dates).year <= datetime.date.today().year - MIN_WORKING_AGE:
+            continue
+        score = (has_dates, rank, filled_count)
         if score > best_score:
             best_column, best_score = column, score
     return best_column
+
+
+def _join_date_parts(columns: list[Column]) -> list[Column]:
+    """Return a date column made of the year, month and day columns, if all three exist."""
+    columns_by_part = {get_date_part(column.header): column for column in columns}
+    parts = [columns_by_part[part] for part in ("year", "month", "day") if part in columns_by_part]
+    if len(parts) < 3:
+        return []
+    cells = [" ".join(map(str.strip, row)) for row in zip(*(part.cells for part in parts), strict=True)]
+    return [Column(" + ".join(part.name for part in parts), "date", cells)]
 
 
 def _detect_text(columns: list[Column]) -> list[Column]:
     profiles = [profile for column in columns if not column.holds_lists and (profile := _create_profile(column))]
     candidates = [profile for profile in profiles if _can_be_narrative(profile)]
     if not candidates:
-        # A table whose narrative cells are all empty has no reports, which is no fault of detection.
-        return [column for column in columns if is_narrative_header(column.header) and not any(column.cells)][:1]
+        return []
     main = max(candidates, key=lambda profile: _ROLE_WEIGHTS[profile.role] * profile.distinct_length)
-    return [profile.column for profile in profiles if profile is main or _is_further_narrative(profile, main)]
+    selected = [profile for profile in profiles if profile is main or _is_further_narrative(profile, main)]
+    # What happened, then why, then what was done: the order of the columns does not change the text.
+    selected.sort(key=lambda profile: (profile.role == TextRole.RESPONSE, profile.role == TextRole.CAUSE))
+    return [profile.column for profile in selected]
 
 
 def _create_profile(column: Column) -> _Profile | None:
@@ -160,7 +180,7 @@ def _is_free_text(profile: _Profile, min_word_count: int) -> bool:
         return profile.mean_word_count >= min_word_count / 2
     return (
         profile.mean_word_count >= min_word_count
-        and profile.distinct_share >= 0.5
+        and profile.distinct_share >= 0.6
         and not _is_code_list(profile)
         and not has_person_names(profile.values)
     )
@@ -169,29 +189,36 @@ def _is_free_text(profile: _Profile, min_word_count: int) -> bool:
 def _is_code_list(profile: _Profile) -> bool:
     """Return whether the values combine a small set of items, as keywords and multiple choices do."""
     items = [item.strip() for value in profile.values for item in re.split("[,;]", value[:1000])]
-    return profile.sentence_share < 0.2 and len(items) >= 3 * len(profile.values) and len(set(items)) < 0.4 * len(items)
+    if profile.sentence_share >= 0.2 or len(items) < 3 * len(profile.values):
+        return False
+    return len(set(items)) < 0.4 * len(items) or sum(map(count_words, items)) < 2 * len(items)
 
 
 def _can_be_narrative(profile: _Profile) -> bool:
     header = profile.column.header
     if is_narrative_header(header):
-        return profile.mean_word_count > 0
+        return profile.mean_word_count > 0 and (fold_name(header) == "text" or not _is_code_list(profile))
     if profile.role >= TextRole.DETAIL and not is_category_header(header):
         return profile.mean_word_count >= 2 and not _is_code_list(profile)
-    if is_site_field(header) and profile.role == TextRole.UNKNOWN:
+    if profile.role <= TextRole.UNKNOWN and is_category_header(header) and profile.distinct_share < 0.6:
+        return False
+    if profile.role == TextRole.UNKNOWN and is_site_field(header):
         return False
     return _is_free_text(profile, 3) and (profile.role != TextRole.UNKNOWN or profile.filled_share >= 0.5)
 
 
 def _is_further_narrative(profile: _Profile, main: _Profile) -> bool:
     match profile.role:
-        case TextRole.NARRATIVE | TextRole.SUPPLEMENT:
-            # Forms have many sparse "if other, give details" columns, such as OTHER_CAUSE_DETAILS.
+        case TextRole.NARRATIVE | TextRole.CAUSE | TextRole.RESPONSE:
             return _is_free_text(profile, 3)
         case TextRole.DETAIL:
+            # Forms have many sparse "if other, give details" columns.
             return profile.filled_share >= 0.5 and _is_free_text(profile, 4)
         case TextRole.UNKNOWN:
             return profile.filled_share >= 0.5 and _is_free_text(profile, 10) and _can_be_narrative(profile)
-        case _:
-            # A title or summary repeats the narrative, unless it is the longer text.
-            return profile.distinct_length > main.distinct_length and _is_free_text(profile, 4)
+        case TextRole.SUMMARY:
+            # A summary repeats the narrative, unless it is the longer text or some rows have nothing else.
+            is_needed = profile.distinct_length > main.distinct_length or profile.filled_share > main.filled_share
+            return is_needed and _is_free_text(profile, 3)
+        case TextRole.LABEL:
+            return False

@@ -60,7 +60,7 @@ def parse_date(value: str) -> Readings:
         return {}
     text = unicodedata.normalize("NFKC", value).casefold().strip().lstrip("'")
     if match := re.match(_YEAR_FIRST, text) or re.match(_COMPACT, text):
-        return _create_reading(*map(int, match.groups()))
+        return _create_reading(int(match[1]), int(match[2]), int(match[3]))
     if match := re.match(_MONTH_ONLY, text):
         return _create_reading(int(match[1]), int(match[2]), 1)
     if match := re.match(_ERA, text):

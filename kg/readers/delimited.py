@@ -4,8 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
+from functools import partial
 from itertools import islice
 
+from kg.readers.cells import is_sentence
 from kg.readers.files import MAX_FILE_SIZE, FileError
 from kg.readers.grid import SAMPLE_ROW_COUNT, create_table, find_header
 from kg.readers.records import ReadOptions, Table
@@ -20,19 +22,41 @@ _NO_DELIMITER = "\uffff"
 def read_delimited(text: str, options: ReadOptions) -> Table:
     csv.field_size_limit(MAX_FILE_SIZE)
     delimiter, skip_padding = _detect_dialect(text[:SAMPLE_LENGTH], options)
-    # Without `strict`, a stray quote would swallow the following rows silently.
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=skip_padding, strict=True)
-    rows = []
-    line_number = 1
-    try:
-        for row in reader:
-            rows.append(row)
-            line_number = reader.line_num + 1
-    except csv.Error as error:
-        raise FileError(
-            f'the row at line {line_number} has an unbalanced quote ({error}); enclose the cell in " and double each " in it'
-        ) from error
+    rows = _parse_rows(io.StringIO(text, newline="").readlines(), delimiter, skip_padding)
     return create_table(rows, options, is_delimited=True)
+
+
+def is_tab_delimited(text: str) -> bool:
+    """Return whether a .txt file is a table, as Excel saves one, rather than a report."""
+    headers = text[:SAMPLE_LENGTH].partition("\n")[0].split("\t")
+    return len(headers) > 1 and any(map(is_narrative_header, headers)) and not any(map(is_sentence, headers))
+
+
+def _parse_rows(lines: list[str], delimiter: str, skip_padding: bool) -> list[list[str]]:
+    # Without `strict`, an unclosed quote would swallow the following rows silently.
+    parse = partial(csv.reader, delimiter=delimiter, skipinitialspace=skip_padding, strict=True)
+    reader = parse(lines)
+    rows = []
+    while (start := reader.line_num) < len(lines):
+        try:
+            rows.append(next(reader))
+        except csv.Error:
+            try:
+                (line,) = lines[start : reader.line_num]
+                rows.append(next(parse([_escape_inner_quotes(line, delimiter)])))
+            except csv.Error, ValueError:
+                raise FileError(
+                    f'the row at line {start + 1} has an unbalanced quote; quote the cell and double each " in it'
+                ) from None
+    return rows
+
+
+def _escape_inner_quotes(line: str, delimiter: str) -> str:
+    """Some exporters quote a cell but do not double the quotes in it."""
+    separator = re.escape(delimiter)
+    # The last alternative matches the rest of an unclosed cell, which keeps the search linear.
+    quoted_cell = rf'(?<![^{separator}])"(?:(.*?)" *(?={separator}(?! )|[\r\n]|$)|.*)'
+    return re.sub(quoted_cell, lambda match: '"' + re.sub('""?', '""', match[1]) + '"' if match[1] else match[0], line)
 
 
 def _detect_dialect(sample: str, options: ReadOptions) -> tuple[str, bool]:
@@ -60,5 +84,6 @@ def _detect_dialect(sample: str, options: ReadOptions) -> tuple[str, bool]:
                 continue
             score = (has_header, row_count / len(rows), width)
             if score > best_score:
-                best_dialect, best_score = (delimiter, skip_padding), score
+                is_padded = header_index is not None and all(cell[:1] == " " for cell in rows[header_index][1:])
+                best_dialect, best_score = (delimiter, skip_padding or is_padded), score
     return best_dialect

@@ -61,7 +61,7 @@ def _create_table(texts: dict[Path, str], stems: list[Path]) -> Table:
     # macOS decomposes the accents of file names.
     ids = [unicodedata.normalize("NFC", path.as_posix()) for path in id_paths]
     columns = [Column("id", "id", ids), Column("text", "text", list(texts.values()))]
-    return Table(columns, [path.as_posix() for path in texts])
+    return Table(columns, [path.as_posix() for path in texts], holds_documents=True)
 
 
 def _read_text(path: Path, encoding: str | None) -> str:

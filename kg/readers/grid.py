@@ -12,6 +12,7 @@ from kg.readers.records import Column, ReadOptions, Table
 from kg.readers.vocabulary import TextRole, get_id_rank, get_text_role, is_known_header, is_narrative_header
 
 MAX_TITLE_ROW_COUNT = 30
+MAX_HEADER_LENGTH = 200
 SAMPLE_ROW_COUNT = 200
 
 type Row = Sequence[str]
@@ -80,26 +81,37 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> int | None:
     width = statistics.median_high(map(len, filled_rows or [[]]))
     best_index = None
     for index, cells in enumerate(filled_rows[:MAX_TITLE_ROW_COUNT]):
-        labels = [cell for cell in cells if len(cell) <= 200]
         is_wide = len(cells) > width / 2
         has_value = any(map(_is_value, cells))
-        if (is_wide or not has_value) and any(fold_name(cell) in named or is_narrative_header(cell) for cell in labels):
-            if best_index is not None and has_value:
-                break
+        if _names_narrative(cells, named) and (not has_value or (is_wide and best_index is None)):
+            if len(cells) >= width:
+                return index + _is_second_header(filled_rows[index : index + 2], named)
             best_index = index
         elif is_wide and _is_header(rows[index], rows[index + 1 :]):
-            if best_index is None or _count_known(filled_rows[best_index]) < min(_count_known(cells), len(cells) - 1):
-                best_index = _prefer_later_header(filled_rows, best_index, index)
-        elif is_wide and (best_index is not None or not _is_title(cells, filled_rows[index + 1 : index + 6])):
+            if best_index is None or _is_better_header(cells, filled_rows[best_index]):
+                best_index = index
+        elif is_wide and not _is_title(cells, filled_rows[index + 1 : index + 6], filled_rows[:index]):
             break
     return best_index
 
 
-def _prefer_later_header(filled_rows: list[list[str]], best_index: int | None, index: int) -> int:
-    """A row of short values can resemble a header, so it replaces only a header that names no narrative."""
-    if best_index is not None and any(get_text_role(cell) >= TextRole.DETAIL for cell in filled_rows[best_index]):
-        return best_index
-    return index
+def _names_narrative(cells: Row, named: set[str]) -> bool:
+    labels = (cell for cell in cells if len(cell) <= MAX_HEADER_LENGTH)
+    return any(fold_name(label) in named or is_narrative_header(label) for label in labels)
+
+
+def _is_second_header(pair: list[list[str]], named: set[str]) -> bool:
+    if len(pair) < 2 or pair[0] == pair[1]:
+        return False
+    cells = pair[1]
+    return _names_narrative(cells, named) and _count_known(cells) == len(cells) and not any(map(is_sentence, cells))
+
+
+def _is_better_header(cells: Row, earlier_cells: Row) -> bool:
+    """A row of short values can resemble a header, so it replaces only a title or a row of group names."""
+    if len(earlier_cells) > 1 and any(get_text_role(cell) >= TextRole.DETAIL for cell in earlier_cells):
+        return False
+    return _count_known(cells) > _count_known(earlier_cells) and not any(map(is_sentence, cells))
 
 
 def _count_known(cells: Row) -> int:
@@ -110,17 +122,20 @@ def _is_value(cell: str) -> bool:
     return bool(parse_date(cell)) or (count_words(cell) == 0 and any(map(str.isdigit, cell)))
 
 
-def _is_title(cells: Row, following_rows: list[list[str]]) -> bool:
+def _is_title(cells: Row, following_rows: list[list[str]], earlier_rows: list[list[str]]) -> bool:
     """Return whether `cells`, although as wide as the data of a narrow table, is a line above its header."""
     return len(cells) <= 2 and any(
-        is_narrative_header(cell) for row in following_rows for cell in row if len(cell) < 60
+        _names_narrative(row, set()) and len(row) >= len(cells) and row not in earlier_rows for row in following_rows
     )
 
 
 def _is_header(row: Row, following_rows: Sequence[Row]) -> bool:
     """Return whether `row` differs from the rows below it as a header does."""
     cells = {index: cell.strip() for index, cell in enumerate(row) if cell.strip()}
-    if any(len(cell) > 200 for cell in cells.values()) or sum(map(_is_value, cells.values())) > len(cells) // 10:
+    if (
+        any(len(cell) > MAX_HEADER_LENGTH for cell in cells.values())
+        or sum(map(_is_value, cells.values())) > len(cells) // 10
+    ):
         return False
     labels = [cell for cell in cells.values() if not is_sentence(cell) and not any(map(str.isdigit, cell))]
     if len(cells) > 1 and (any(map(get_id_rank, labels)) or _count_known(labels) == len(cells)):

@@ -4,6 +4,7 @@ import datetime
 import hashlib
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -18,39 +19,40 @@ def assign_ids(reports: list[Report], summary: ReadSummary, *, is_id_named: bool
     for index, report in enumerate(reports):
         indexes_by_id[report.source_id].append(index)
     unidentified = indexes_by_id.pop("", [])
-    used_ids = set(indexes_by_id)
     results = dict(enumerate(reports))
-
-    def set_id(index: int, base_id: str) -> None:
-        ordinals[base_id] += 1
-        while (source_id := f"{base_id}-{ordinals[base_id]}".removesuffix("-1")) in used_ids:
-            ordinals[base_id] += 1
-        used_ids.add(source_id)
-        results[index] = replace(results[index], source_id=source_id)
-
-    ordinals: defaultdict[str, int] = defaultdict(int)
-    shared_ids = []
+    base_ids: dict[int, str] = {}
     for source_id, indexes in indexes_by_id.items():
-        if len(indexes) == 1:
-            continue
-        versions = _merge_versions(results, indexes)
-        if len(versions) > 1:
-            shared_ids.append(source_id)
-        # One version keeps the plain id, so that a report stored under it is never left behind as a duplicate.
-        for text_hash, index in sorted(versions.items())[1:]:
-            set_id(index, f"{source_id}-{text_hash}")
-    if shared_ids:
-        message = f"{len(shared_ids):,} ids, such as {shared_ids[0]!r}, occur with different texts"
+        if len(indexes) > 1:
+            # One version keeps the plain id, so that a report stored under it is never left behind as a duplicate.
+            _, *versions = sorted(_merge_versions(results, indexes).items())
+            base_ids |= {index: f"{source_id}-{text_hash}" for text_hash, index in versions}
+    if base_ids:
+        example = reports[min(base_ids)].source_id
+        message = f"{len(base_ids):,} rows repeat an id, such as {example!r}, with a different text"
         if is_id_named:
             raise FileError(f"{message}; give --id a column whose values are unique, or omit --id")
         summary.notes.append(f"{message}; each text is kept, with a suffix on its id.")
     if unidentified and indexes_by_id:
         summary.notes.append(f"{len(unidentified):,} rows have no id; theirs is a hash of the text and date.")
-
     for index in sorted(unidentified, key=lambda index: _get_sort_key(reports[index])):
-        set_id(index, hash_text(reports[index].text, reports[index].date))
+        base_ids[index] = hash_text(reports[index].text, reports[index].date)
+
+    for index, source_id in zip(base_ids, _add_ordinals(base_ids.values(), set(indexes_by_id)), strict=True):
+        results[index] = replace(results[index], source_id=source_id)
     summary.merged_count += len(reports) - len(results)
     return list(results.values())
+
+
+def _add_ordinals(base_ids: Iterable[str], used_ids: set[str]) -> Iterator[str]:
+    """Yield each of `base_ids`, with "-2", "-3" and so on if it is already used."""
+    ordinals: dict[str, int] = {}
+    for base_id in base_ids:
+        source_id = base_id
+        while source_id in used_ids:
+            ordinals[base_id] = ordinals.get(base_id, 1) + 1
+            source_id = f"{base_id}-{ordinals[base_id]}"
+        used_ids.add(source_id)
+        yield source_id
 
 
 def hash_text(text: str, date: datetime.date | None = None) -> str:

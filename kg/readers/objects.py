@@ -11,7 +11,7 @@ from kg.readers.cells import format_cell
 from kg.readers.files import FileError, check_cell_count
 from kg.readers.grid import create_columns, create_table
 from kg.readers.records import ReadOptions, Table
-from kg.readers.vocabulary import TextRole, get_text_role
+from kg.readers.vocabulary import is_narrative_header
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,7 +51,7 @@ def _read_json_lines(text: str, document_error: ValueError) -> Table:
         if not line.strip():
             continue
         try:
-            records.append(_DECODER.decode(line.lstrip("\ufeff")))
+            records.append(_DECODER.decode(line.strip("\ufeff, \r")))
             line_numbers.append(number)
         except ValueError:
             invalid_numbers.append(number)
@@ -67,35 +67,36 @@ def _find_records(document: Any) -> list[Any]:
     """Return the records of a list, of a wrapper such as {"data": [...]}, of an object keyed by id, or a lone one."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
-    lists = dict(_find_lists(document, ""))
-    has_text = any(
-        isinstance(value, str) and get_text_role(key) == TextRole.NARRATIVE for key, value in document.items()
-    )
-    report_lists = [
-        records
-        for records in lists.values()
-        if any(get_text_role(key) >= TextRole.DETAIL for record in records[:20] for key in record)
-    ]
-    if report_lists:
-        return [record for records in report_lists for record in records]
-    if lists and not has_text:
-        return max(lists.values(), key=len)
-    if document and all(isinstance(value, dict) for value in document.values()):
-        if any(get_text_role(key) >= TextRole.DETAIL for key in list(document)[:200]):
+    values = document.values()
+    if values and all(isinstance(value, dict) for value in values):
+        if any(map(_has_narrative, values)):
+            return [{"id": key} | record for key, record in document.items()]
+        if any(map(is_narrative_header, document)):
             # The default of `DataFrame.to_json`: column, then row.
-            row_keys = dict.fromkeys(key for column in document.values() for key in column)
+            row_keys = dict.fromkeys(key for column in values for key in column)
             return [{name: column.get(key) for name, column in document.items()} for key in row_keys]
-        return [{"id": key} | record for key, record in document.items()]
-    return [document]
+    lists = list(_find_lists(document))
+    records = [record for records in lists if any(map(_has_narrative, records[:20])) for record in records]
+    # A lone report can list its actions, and a wrapper can have a description: the longer text is the narrative.
+    if _has_narrative(document) and _get_text_length([document]) >= _get_text_length(records):
+        return [document]
+    return records or max(lists, key=len, default=[document])
 
 
-def _find_lists(document: dict[str, Any], prefix: str) -> Iterator[tuple[str, list[Any]]]:
-    for key, value in document.items():
+def _get_text_length(records: list[dict[str, Any]]) -> int:
+    return sum(len(value) for record in records for value in record.values() if isinstance(value, str))
+
+
+def _has_narrative(record: dict[str, Any]) -> bool:
+    return any(isinstance(value, str) and is_narrative_header(key) for key, value in record.items())
+
+
+def _find_lists(document: dict[str, Any]) -> Iterator[list[dict[str, Any]]]:
+    for value in document.values():
         if isinstance(value, dict):
-            yield from _find_lists(value, f"{prefix}{key}.")
-        elif isinstance(value, list) and (records := [item for item in value if item is not None]):
-            if all(isinstance(item, dict) for item in records):
-                yield prefix + key, records
+            yield from _find_lists(value)
+        elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
+            yield [item if isinstance(item, dict) else {} for item in value]
 
 
 def _create_table(records: Sequence[Any], locations: Sequence[int]) -> Table:

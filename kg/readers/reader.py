@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 from kg.readers.cells import has_unstorable, replace_unstorable
 from kg.readers.columns import Layout
 from kg.readers.dates import DATE_ORDERS
-from kg.readers.delimited import read_delimited
+from kg.readers.delimited import is_tab_delimited, read_delimited
 from kg.readers.documents import DOCUMENT_SUFFIXES, read_directory, read_document
 from kg.readers.files import FileError, read_bytes, read_text
 from kg.readers.identity import assign_ids
 from kg.readers.objects import read_dataframe, read_json
 from kg.readers.records import Column, ReadOptions, ReadResult, ReadSummary, Table
 from kg.readers.rows import create_reports
-from kg.readers.sheets import select_layouts
+from kg.readers.sheets import NoReportsError, select_layouts
 from ontology.errors import SafetyKgError
 
 if TYPE_CHECKING:
@@ -55,6 +55,8 @@ def read_reports(source: Path | pd.DataFrame, options: ReadOptions = _DEFAULT_OP
         layouts = select_layouts(tables, options, summary)
         _summarize_layouts(layouts, summary)
         reports = create_reports(layouts, options.date_order, summary)
+        if not reports:
+            raise NoReportsError(summary)
         reports = assign_ids(reports, summary, is_id_named=options.id is not None)
     except SafetyKgError as error:
         raise SafetyKgError(f"{source if isinstance(source, Path) else 'DataFrame'}: {error}") from error
@@ -69,7 +71,7 @@ def _read_tables(path: Path, options: ReadOptions) -> list[Table]:
     if not path.exists():
         raise FileError("no such file or directory; check the path")
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in DELIMITED_SUFFIXES:
+    if suffix in DELIMITED_SUFFIXES or (suffix == ".txt" and is_tab_delimited(read_text(path, options.encoding))):
         return [read_delimited(read_text(path, options.encoding), options)]
     if suffix in JSON_SUFFIXES:
         return [read_json(read_text(path, options.encoding), options)]

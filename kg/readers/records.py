@@ -53,6 +53,10 @@ class ReadSummary(Struct):
     def skipped_count(self) -> int:
         return sum(rows.count for rows in self.skipped.values())
 
+    def add_rejected_rows(self, table: Table) -> None:
+        for reason, location in table.rejected_rows:
+            self.add_skipped_row(reason, table.format_location(location))
+
     def add_skipped_row(self, reason: str, location: str) -> None:
         skipped_rows = self.skipped.setdefault(reason, SkippedRows())
         skipped_rows.count += 1
@@ -83,6 +87,7 @@ class Table(Struct, eq=False):
     locations: Sequence[int | str]
     sheet: str | None = None
     is_hidden: bool = False
+    holds_documents: bool = False
     rejected_rows: list[tuple[str, int | str]] = []
     notes: list[str] = []
 

@@ -11,6 +11,7 @@ from kg.readers.records import Column, DateOrder, ReadSummary
 from kg.report import Report, Section
 
 SECTION_SEPARATOR = "\n\n"
+MIN_COPY_LENGTH = 80
 
 
 def create_reports(layouts: list[Layout], date_order: DateOrder | None, summary: ReadSummary) -> list[Report]:
@@ -25,14 +26,30 @@ def create_reports(layouts: list[Layout], date_order: DateOrder | None, summary:
         )
     if any(map(is_month_only, dates)):
         summary.notes.append("Dates that give only a month are read as its first day.")
-    return [report for layout in layouts for report in _convert_rows(layout, dates, summary)]
+    reports: list[Report] = []
+    for layout in layouts:
+        sheet_reports = list(_convert_rows(layout, dates, summary))
+        reports += _drop_copies(sheet_reports, reports, summary)
+    return reports
+
+
+def _drop_copies(sheet_reports: list[Report], earlier_reports: list[Report], summary: ReadSummary) -> list[Report]:
+    """Merge the rows that were copied from an earlier sheet, which have no id to merge by."""
+    earlier_keys = {(report.text, report.date) for report in earlier_reports}
+    # Two sites can each report "Slipped on ice." on one day, but they do not write the same paragraph.
+    new_reports = [
+        report
+        for report in sheet_reports
+        if report.source_id or len(report.text) < MIN_COPY_LENGTH or (report.text, report.date) not in earlier_keys
+    ]
+    summary.merged_count += len(sheet_reports) - len(new_reports)
+    return new_reports
 
 
 def _convert_rows(layout: Layout, dates: dict[str, datetime.date], summary: ReadSummary) -> Iterator[Report]:
     table = layout.table
     summary.row_count += len(table.locations) + len(table.rejected_rows)
-    for reason, location in table.rejected_rows:
-        summary.add_skipped_row(reason, table.format_location(location))
+    summary.add_rejected_rows(table)
     text_names, field_names = ([column.name for column in columns] for columns in (layout.text, layout.other))
     for location, source_id, date_cell, text_cells, field_cells in zip(
         table.locations,

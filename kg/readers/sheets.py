@@ -1,10 +1,22 @@
 """Chooses the tables that hold reports, and checks the column options against them."""
 
+from kg.categories import is_site_field
 from kg.readers.cells import fold_name
 from kg.readers.columns import Layout, detect_layout, find_columns
 from kg.readers.files import FileError
-from kg.readers.records import ReadOptions, ReadSummary, Table
+from kg.readers.records import Column, ReadOptions, ReadSummary, Table
 from kg.readers.vocabulary import is_dictionary_header
+
+SHEET_FIELD = "Sheet"
+
+
+class NoReportsError(FileError):
+    """Every row was skipped, or there is none."""
+
+    def __init__(self, summary: ReadSummary) -> None:
+        reasons = [f"{', '.join(rows.rows[:3])} ({reason})" for reason, rows in summary.skipped.items()]
+        cause = "skipped " + "; ".join(reasons) if reasons else "it is empty or has only a header"
+        super().__init__(f"no reports were found: {cause}")
 
 
 def select_layouts(tables: list[Table], options: ReadOptions, summary: ReadSummary) -> list[Layout]:
@@ -12,8 +24,9 @@ def select_layouts(tables: list[Table], options: ReadOptions, summary: ReadSumma
     selected = _select_named_sheets(tables, options.sheet) if options.sheet else tables
     summary.sheets_skipped = {table.sheet or "": "not named by --sheet" for table in tables if table not in selected}
     if not any(table.locations for table in selected):
-        rejected_rows = [f"; {location}: {reason}" for table in selected for reason, location in table.rejected_rows]
-        raise FileError("no reports were found" + ("".join(rejected_rows[:3]) or ": it is empty"))
+        for table in selected:
+            summary.add_rejected_rows(table)
+        raise NoReportsError(summary)
     _check_column_options(selected, options)
 
     layouts = [detect_layout(table, options) for table in selected]
@@ -27,7 +40,13 @@ def select_layouts(tables: list[Table], options: ReadOptions, summary: ReadSumma
             if not _resembles(layout, main):
                 reasons[layout.table] = f"its columns differ from those of {main.table.sheet!r}; read it with --sheet"
     summary.sheets_skipped |= {table.sheet or "": reason for table, reason in reasons.items() if reason}
-    return [layout for layout in candidates if not reasons[layout.table]]
+    layouts = [layout for layout in candidates if not reasons[layout.table]]
+    # Workbooks often have a sheet for each site or year, which is then the only record of it.
+    for layout in layouts if len(layouts) > 1 else ():
+        if not find_columns(layout.table.columns, [SHEET_FIELD]):
+            cells = [layout.table.sheet or ""] * len(layout.table.locations)
+            layout.other.append(Column(SHEET_FIELD, SHEET_FIELD, cells))
+    return layouts
 
 
 def _select_named_sheets(tables: list[Table], names: tuple[str, ...]) -> list[Table]:
@@ -88,4 +107,5 @@ def _rank_layout(layout: Layout) -> tuple[bool, bool, int]:
 def _resembles(layout: Layout, main: Layout) -> bool:
     """Return whether `layout` holds reports as `main` does, rather than instructions or a list of codes."""
     names, main_names = ({fold_name(column.name) for column in item.table.columns} for item in (layout, main))
-    return layout.date is not None or len(names & main_names) > len(names | main_names) / 2
+    has_site = any(is_site_field(column.header) for column in layout.other)
+    return layout.date is not None or has_site or len(names & main_names) > len(names | main_names) / 2

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from kg.categories import Keywords, is_category_header, is_personal_header, normalize_header
+from kg.categories import Keywords, is_birth_header, is_category_header, is_personal_header, normalize_header
 
 _EVENT = Keywords(
     "incident accident event occur* happened injury observation observed near_miss local evento incidente infortunio "
@@ -18,19 +18,20 @@ _NUMBER = Keywords("no nr n num number # key serial sl s numero codice progressi
 
 _NARRATIVE = Keywords(
     "narrative* narr description* desc descr describe text what_happened story statement account circumstances "
-    "descrizione dinamica testo racconto accaduto descripcion beschreibung 状況 内容 內容 本文 経緯 経過 正文 经过 經過 描述 "
-    "情况 情況 文本"
+    "descrizione dinamica testo racconto accaduto descripcion beschreibung 状況 内容 內容 本文 経緯 経過 正文 经过 "
+    "經過 描述 情况 情況 文本"
 )
 _SUMMARY = Keywords("summary abstract synopsis sintesi riassunto sommario 概要 概況 要約 摘要 概述 简述 简介")
 _DETAIL = Keywords(
     "detail* body content observation* finding* comment* remark* note* dettagli* osservazion* commenti 詳細 備考 详情 "
     "备注 说明 説明 问题"
 )
-_SUPPLEMENT = Keywords(
-    "cause* why reason* action* measure* countermeasure* corrective preventive remed* recommendation* lesson* "
-    "consequence* response causa azion* misur* provvediment* conseguenz* 原因 要因 対策 措置 処置 対応 教訓 措施 对策 對策 "
-    "整改 建议 教训 后果"
+_CAUSE = Keywords("cause* why reason* causa 原因 要因")
+_RESPONSE = Keywords(
+    "action* measure* countermeasure* corrective preventive remed* recommendation* lesson* consequence* response "
+    "azion* misur* provvediment* conseguenz* 対策 措置 処置 対応 教訓 措施 对策 對策 整改 建议 教训 后果"
 )
+_CODE = Keywords("code* category type class* codice categoria tipo コード 区分 分類 代码 类别 类型")
 _LABEL = Keywords(
     "title subject headline keyword* tags url link path file titolo oggetto タイトル 件名 表題 标题 標題 名称 关键词"
 )
@@ -42,6 +43,11 @@ _NOT_EVENT_DATE = Keywords(
     "review* approv* return* repair* install* maintenance training action assunzione scadenza chiusura 入社 期限 完了 "
     "更新 入职 完成 整改"
 )
+_DATE_PARTS = {
+    name: names[0]
+    for names in (("year", "anno", "年"), ("month", "mese", "月"), ("day", "giorno", "日"))
+    for name in names
+}
 _DICTIONARY = Keywords("field_name column_name variable data_type nome_campo 項目名 字段")
 
 
@@ -50,16 +56,20 @@ class TextRole(IntEnum):
 
     LABEL = 0
     UNKNOWN = 1
-    SUPPLEMENT = 2
-    DETAIL = 3
-    SUMMARY = 4
-    NARRATIVE = 5
+    RESPONSE = 2
+    CAUSE = 3
+    DETAIL = 4
+    SUMMARY = 5
+    NARRATIVE = 6
 
 
 def get_text_role(name: str) -> TextRole:
     header = normalize_header(name)
+    # The first match wins: a `Cause description` is a cause, and a `Cause code` is no text.
     for role, keywords in (
-        (TextRole.SUPPLEMENT, _SUPPLEMENT),
+        (TextRole.LABEL, _CODE),
+        (TextRole.CAUSE, _CAUSE),
+        (TextRole.RESPONSE, _RESPONSE),
         (TextRole.NARRATIVE, _NARRATIVE),
         (TextRole.SUMMARY, _SUMMARY),
         (TextRole.DETAIL, _DETAIL),
@@ -82,13 +92,18 @@ def get_id_rank(name: str) -> int:
 def get_date_rank(name: str) -> int:
     """Return 4 for the date of the event, down to 1 for a header that says nothing; 0 is never the report's date."""
     header = normalize_header(name)
-    if is_personal_header(name) or _NOT_EVENT_DATE.occur_in(header):
+    if is_birth_header(name) or _NOT_EVENT_DATE.occur_in(header):
         return 0
     if _REPORTING.occur_in(header):
         return 2
     if _EVENT.occur_in(header):
         return 4
     return 3 if _DATE.occur_in(header) else 1
+
+
+def get_date_part(name: str) -> str | None:
+    """Return "year", "month" or "day" if the column `name` holds that part of the event's date."""
+    return _DATE_PARTS.get(_remove_qualifiers(normalize_header(name)))
 
 
 def is_date_header(name: str) -> bool:
