@@ -22,6 +22,7 @@ from kg.readers.vocabulary import (
 )
 
 MIN_WORKING_AGE = 15
+MIN_DISTINCT_SHARE = 0.6
 # The header multiplies a column's amount of distinct text when the main narrative is chosen.
 _ROLE_WEIGHTS = {
     TextRole.LABEL: 0.5,
@@ -180,7 +181,7 @@ def _is_free_text(profile: _Profile, min_word_count: int) -> bool:
         return profile.mean_word_count >= min_word_count / 2
     return (
         profile.mean_word_count >= min_word_count
-        and profile.distinct_share >= 0.6
+        and profile.distinct_share >= MIN_DISTINCT_SHARE
         and not _is_code_list(profile)
         and not has_person_names(profile.values)
     )
@@ -200,7 +201,8 @@ def _can_be_narrative(profile: _Profile) -> bool:
         return profile.mean_word_count > 0 and (fold_name(header) == "text" or not _is_code_list(profile))
     if profile.role >= TextRole.DETAIL and not is_category_header(header):
         return profile.mean_word_count >= 2 and not _is_code_list(profile)
-    if profile.role <= TextRole.UNKNOWN and is_category_header(header) and profile.distinct_share < 0.6:
+    is_repetitive = profile.distinct_share < MIN_DISTINCT_SHARE and profile.sentence_share < 0.5
+    if profile.role <= TextRole.UNKNOWN and is_category_header(header) and is_repetitive:
         return False
     if profile.role == TextRole.UNKNOWN and is_site_field(header):
         return False
@@ -209,8 +211,10 @@ def _can_be_narrative(profile: _Profile) -> bool:
 
 def _is_further_narrative(profile: _Profile, main: _Profile) -> bool:
     match profile.role:
-        case TextRole.NARRATIVE | TextRole.CAUSE | TextRole.RESPONSE:
-            return _is_free_text(profile, 3)
+        case TextRole.NARRATIVE:
+            return _is_free_text(profile, 3) and not is_site_field(profile.column.header)
+        case TextRole.CAUSE | TextRole.RESPONSE:
+            return _is_free_text(profile, 2)
         case TextRole.DETAIL:
             # Forms have many sparse "if other, give details" columns.
             return profile.filled_share >= 0.5 and _is_free_text(profile, 4)

@@ -29,7 +29,8 @@ _DETAIL = Keywords(
 _CAUSE = Keywords("cause* why reason* causa 原因 要因")
 _RESPONSE = Keywords(
     "action* measure* countermeasure* corrective preventive remed* recommendation* lesson* consequence* response "
-    "azion* misur* provvediment* conseguenz* 対策 措置 処置 対応 教訓 措施 对策 對策 整改 建议 教训 后果"
+    "azion* misur* provvediment* conseguenz* 対策 改善 是正 再発防止 措置 処置 対応 教訓 措施 对策 對策 整改 建议 "
+    "教训 后果"
 )
 _CODE = Keywords("code* category type class* codice categoria tipo コード 区分 分類 代码 类别 类型")
 _LABEL = Keywords(

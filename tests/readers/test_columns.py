@@ -113,3 +113,16 @@ def test_na_and_none_are_values(read_content):
         "Region": "NA",
         "Injury": "None",
     }
+
+
+def test_terse_causes_and_actions_are_text(read_content):
+    content = (
+        "Description,Location description,Cause,Action taken\n"
+        "Fitter slipped on oil,Beside the pump,Leaking seal,Seal replaced\n"
+        "Rigger fell off platform,Above the main door,Missing rail,Rail fitted\n"
+    )
+    assert read_content(content).summary.text_columns == ["Description", "Cause", "Action taken"]
+
+
+def test_repeated_sentences_are_a_narrative(read_content):
+    assert read_content("Incident,Site\nSlipped on ice.,North\nSlipped on ice.,South\n").summary.report_count == 2
