@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from kg.engines.neo4j_sync import SyncSummary
+    from kg.view.page import GraphView
 
 type PathLike = str | os.PathLike[str]
 
@@ -193,6 +194,22 @@ class SafetyGraph:
         from kg.exports.files import export_graph
 
         export_graph(self.workspace, Path(path).expanduser())
+
+    def draw_graph(
+        self,
+        *,
+        center: str | None = None,
+        report: str | None = None,
+        text: bool = True,
+        limit: int | None = None,
+        **filters: Unpack[Filters],
+    ) -> GraphView:
+        """Draw concepts by phase, a bow tie around `center`, or one `report`; `text=False` leaves out the quotes."""
+        from kg.answers.diagram import build_diagram
+        from kg.view.page import render_view
+
+        with self.workspace.read() as snapshot:
+            return render_view(build_diagram(snapshot, center=center, report=report, text=text, limit=limit, **filters))
 
     def to_networkx(self) -> nx.MultiDiGraph[str]:
         """Return the whole graph; nodes have a `node_type` and edges an `edge_type`."""

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from kg.cli import building, correcting, cypher, export, questions, reports, similar, sync
+from kg.cli import building, correcting, cypher, export, questions, reports, serve, similar, sync, view
 from kg.cli.options import expand_option_groups
 from ontology.errors import SafetyKgError
 
@@ -27,6 +27,8 @@ COMMANDS = {
     "cypher": cypher.print_query_result,
     "sync": sync.sync_neo4j,
     "export": export.write_export,
+    "view": view.write_view,
+    "serve": serve.serve_workbench,
 }
 
 app = typer.Typer(

@@ -1,0 +1,1 @@
+"""Diagrams as interactive pictures, for one-file pages and for the workbench."""
