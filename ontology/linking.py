@@ -150,10 +150,7 @@ class TermLinker:
                 return concept_id
         for candidate, candidate_query in ((core, query), *reductions):
             for modifier, head in _split_modifier(candidate, grammar, query.has_type):
-                # One word is too ambiguous to overrule the entity type: a flange face is no working face.
-                is_single_word = len(head) == 1 and grammar not in CJK_GRAMMARS
-                root_tiers = candidate_query.root_tiers[: 1 if is_single_word else None]
-                concept_id = self._match_label(head, _Query(query.grammars, root_tiers, query.has_type))
+                concept_id = self._match_label(head, candidate_query)
                 if concept_id is not None:
                     if self._accepts_modifier(concept_id, modifier, head, query):
                         return concept_id
@@ -167,6 +164,8 @@ class TermLinker:
         if root == concept_id or lexicon.CJK_NEGATION_PATTERN.search(modifier[-1]):
             return False
         if head[0] in lexicon.AMBIGUOUS_CJK_HEADS and len(head) == 1:
+            return False
+        if root not in query.root_tiers[0] and head[-1].removesuffix("s") in lexicon.POLYSEMOUS_HEADS:
             return False
         if root in SUBSTANCE_ROOTS and concept_id not in lexicon.SUBSTANCE_CLASS_IDS:
             return all(

@@ -22,6 +22,11 @@ PARTITIVES = _split(
     "piece section length sheet part portion segment stack pile bundle roll set pair group chunk stick slab "
     "tip top side end bottom base pezzo tratto parte sezione porzione punta"
 )
+# Heads too ambiguous to overrule the entity type: a flange face is no working face.
+POLYSEMOUS_HEADS = _split(
+    "face branch stack pile sheet rail hold bank station terminal cover plan test sign signal shoulder rib field "
+    "drain well step unit line ponte piano massa"
+)
 # Characters that end many compounds of another meaning: 磁石 is no rock, and 冲床 is no floor.
 AMBIGUOUS_CJK_HEADS = _split("石 床 木 布 线 炎 机 体 金 子 目 口 头 角 面 纸 草 海 川 地 场 場 人")
 # Characters that are safe as a head even when the entity type is unknown.
