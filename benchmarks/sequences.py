@@ -28,7 +28,7 @@ def list_steps(report: Record, phases: Sequence[str] | None = None) -> list[Reco
 
 def build_sequences(reports: Sequence[Record], phases: Sequence[str] | None = None) -> Sequences:
     texts = ["".join(f",{step['concept']}" for step in list_steps(report, phases)) for report in reports]
-    return Sequences.parse(range(len(texts)), texts, load_ontology().step_concept_ids)
+    return Sequences.parse(range(len(texts)), texts, load_ontology())
 
 
 def score_next_steps(sequences: Sequences, reports: Sequence[Record], model: ModelName) -> str:
@@ -53,10 +53,8 @@ def format_order_scores(pairs: Sequence[tuple[list[str], list[str]]]) -> str:
 
 
 def order_by_model(sequences: Sequences, steps: Sequence[Record], model: ModelName) -> list[str]:
-    ontology = load_ontology()
     concepts = sorted(step["concept"] for step in steps)
-    ranks = [ontology.phases.index(ontology.get_phase(concept)) for concept in concepts]
-    indexes, _ = find_best_order(sequences, [[code] for code in sequences.get_codes(concepts)], ranks, model)
+    indexes, _ = find_best_order(sequences, [[code] for code in sequences.get_codes(concepts)], model)
     return [concepts[index] for index in indexes]
 
 

@@ -122,8 +122,8 @@ def find_paths(links: Sequence[Link]) -> Iterator[tuple[int, int, int]]:
 
 def _list_bigrams(reports: pa.Table, ontology: Ontology) -> list[tuple[str, str, int, float]]:
     """Return each observed pair of consecutive concepts, its number of reports and its smoothed probability."""
-    sequences = Sequences.parse(reports["key"].to_pylist(), reports["sequence"].to_pylist(), ontology.step_concept_ids)
-    probabilities = smooth_transitions(count_transitions(sequences))
+    sequences = Sequences.parse(reports["key"].to_pylist(), reports["sequence"].to_pylist(), ontology)
+    probabilities = smooth_transitions(count_transitions(sequences), sequences.phases)
     return [
         (sequences.outcomes[first], sequences.outcomes[second], count, float(probabilities[first, second]))
         for first, second, count in sequences.count_pairs()

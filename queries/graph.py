@@ -46,7 +46,7 @@ class Graph:
     @cached_property
     def sequences(self) -> Sequences:
         (record,) = self.run("sequences")
-        return Sequences.parse(record["keys"] or [], record["sequences"] or [], self.ontology.step_concept_ids)
+        return Sequences.parse(record["keys"] or [], record["sequences"] or [], self.ontology)
 
     @cached_property
     def keys(self) -> Keys:

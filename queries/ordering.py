@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from queries.sequence_model import (
     ModelName,
     count_transitions,
     estimate_published_bigrams,
+    pool_rows,
     smooth_transitions,
 )
 from queries.sequences import Sequences
@@ -25,7 +25,7 @@ PHASE_ORDER_PROBABILITY = 0.9
 MIN_PROBABILITY = 1e-30
 
 
-def estimate_precedence(sequences: Sequences, steps: History, phase_ranks: Sequence[int]) -> Floats:
+def estimate_precedence(sequences: Sequences, steps: History) -> Floats:
     """Return the probability that step i comes anywhere before step j in a report that holds both."""
     first_indexes = np.full((len(steps), sequences.report_count), np.nan, np.float32)
     for row, codes in zip(first_indexes, steps, strict=True):
@@ -33,7 +33,8 @@ def estimate_precedence(sequences: Sequences, steps: History, phase_ranks: Seque
         reports = sequences.report_indexes[indexes]
         np.fmin.at(row, reports, indexes - sequences.end_indexes[reports])
     counts = np.array([(row < first_indexes).sum(1) for row in first_indexes])
-    prior = 0.5 - (PHASE_ORDER_PROBABILITY - 0.5) * np.sign(np.subtract.outer(phase_ranks, phase_ranks))
+    phase_ranks = sequences.phases[[codes[0] for codes in steps]]
+    prior = 0.5 - (PHASE_ORDER_PROBABILITY - 0.5) * np.sign(np.subtract.outer(phase_ranks))
     return np.asarray((counts + PHASE_PSEUDOCOUNT * prior) / (counts + counts.T + PHASE_PSEUDOCOUNT))
 
 
@@ -65,21 +66,17 @@ def solve_order(transitions: Floats, precedence: Floats) -> tuple[list[int], flo
     return order[:0:-1], float(np.exp((best[-1] + transitions[:, size]).max() - log_total))
 
 
-def find_best_order(
-    sequences: Sequences, steps: History, phase_ranks: Sequence[int], model: ModelName = "history"
-) -> tuple[list[int], float]:
+def find_best_order(sequences: Sequences, steps: History, model: ModelName = "history") -> tuple[list[int], float]:
     """Return the indexes of `steps` in their likeliest order, and its probability among the distinct orders."""
     if len(steps) > MAX_STEP_COUNT:
         raise SafetyKgError(f"At most {MAX_STEP_COUNT} steps can be ordered; {len(steps)} were given.")
-    membership = np.zeros((len(steps) + 1, len(sequences.outcomes)))
-    for row, codes in zip(membership, [*steps, [sequences.end_code]], strict=True):
-        row[list(codes)] = 1
+    nodes = [*steps, [sequences.end_code]]
     counts = count_transitions(sequences)
     if model == "history":
-        transitions = smooth_transitions(counts, membership @ counts) @ membership.T
-        precedence = np.log(estimate_precedence(sequences, steps, phase_ranks))
+        transitions = pool_rows(smooth_transitions(counts, sequences.phases, nodes).T, nodes).T
+        precedence = np.log(estimate_precedence(sequences, steps))
     else:
-        transitions = estimate_published_bigrams(membership @ counts, model) @ membership.T
+        transitions = pool_rows(estimate_published_bigrams(pool_rows(counts, nodes), model).T, nodes).T
         # The published score is the product of the bigrams alone.
         transitions[-1] = transitions[:, -1] = 1
         precedence = np.zeros((len(steps), len(steps)))

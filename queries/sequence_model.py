@@ -20,7 +20,7 @@ type Indexes = NDArray[np.int64]
 type History = Sequence[Sequence[int]]
 
 BIGRAM_PRIOR_WEIGHT = 2
-SUFFIX_PRIOR_WEIGHT = 6
+SUFFIX_PRIOR_WEIGHT = 12
 TRIGGER_PSEUDOCOUNT = 3
 TRIGGER_WEIGHT = 1.5
 EVENTUAL_PSEUDOCOUNT = 5
@@ -39,10 +39,18 @@ def count_transitions(sequences: Sequences, targets: NDArray[np.int16] | None = 
     return np.bincount(pairs, minlength=size * size).reshape(size, size).astype(float)
 
 
-def smooth_transitions(counts: Floats, pooled_counts: Floats | None = None) -> Floats:
-    """Return P(next | previous) for each row of `counts`, or for `pooled_counts`, backing off to P(next)."""
+def smooth_transitions(counts: Floats, phases: Indexes, steps: History | None = None) -> Floats:
+    """Return P(next | previous) for each code, or for each of `steps`, backing off to its phase, then to P(next)."""
     unigram = interpolate(counts[:-1].sum(0), np.full(counts.shape[1], 1 / counts.shape[1]))
-    return interpolate(counts if pooled_counts is None else pooled_counts, unigram, BIGRAM_PRIOR_WEIGHT)
+    priors = interpolate(np.eye(phases.max() + 1)[phases].T @ counts, unigram)[phases]
+    if steps is not None:
+        counts, priors = pool_rows(counts, steps), priors[[codes[0] for codes in steps]]
+    return interpolate(counts, priors, BIGRAM_PRIOR_WEIGHT)
+
+
+def pool_rows(counts: Floats, steps: History) -> Floats:
+    """Sum the rows of the codes of each of `steps`."""
+    return np.array([counts[list(codes)].sum(0) for codes in steps])
 
 
 def estimate_published_bigrams(counts: Floats, model: ModelName) -> Floats:
@@ -59,9 +67,10 @@ def estimate_outcomes(
     model: ModelName = "history",
     eventually: bool = False,
 ) -> Floats:
-    """Return for each code in `outcomes`, which ends with that of `END`, the probability that it is the first of them
-    to follow `history`; with `eventually`, the probability that it follows at all.
-    """  # noqa: D205
+    """Return the probability that each code of `outcomes` is the first of them to follow `history`.
+
+    `outcomes` ends with the code of `END`. With `eventually`, the probability is that the code follows at all.
+    """
     if eventually:
         return _estimate_eventual_outcomes(sequences, history, outcomes, model)
     outcome_indexes = np.flatnonzero(sequences.match(outcomes))
@@ -73,7 +82,8 @@ def estimate_outcomes(
     def count_targets(indexes: Indexes) -> Floats:
         return np.bincount(targets[indexes], minlength=len(sequences.outcomes))[outcomes].astype(float)
 
-    bigrams, estimate = smooth_transitions(counts), smooth_transitions(counts, counts[history[-1]].sum(0))
+    bigrams = smooth_transitions(counts, sequences.phases)
+    estimate: Floats = smooth_transitions(counts, sequences.phases, history[-1:])[0]
     triggers = set(map(tuple, history[:-1]))
     for codes in sorted(triggers):
         later = sequences.find_later_steps(np.flatnonzero(sequences.match(codes)))

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ontology import Ontology
 from queries.keys import is_member
 
 END = "end"
@@ -21,18 +22,21 @@ class Sequences:
 
     Attributes:
         outcomes: The step concept ids, then `END`.
+        phases: For each of `outcomes`, the index of its phase; `END` has a phase of its own.
         codes: For each item, its index in `outcomes`.
         step_ids: For each item, its step id; ascending. An `END` has the id after its report's last step.
     """
 
     outcomes: tuple[str, ...]
+    phases: NDArray[np.int64]
     codes: NDArray[np.int16]
     step_ids: NDArray[np.int64]
 
     @classmethod
-    def parse(cls, keys: Sequence[int], sequences: Sequence[str], concept_ids: Sequence[str]) -> Self:
+    def parse(cls, keys: Sequence[int], sequences: Sequence[str], ontology: Ontology) -> Self:
         """Read `Report.sequence` values, in which a comma precedes each concept id; empty ones are left out."""
-        outcomes = (*concept_ids, END)
+        outcomes = (*ontology.step_concept_ids, END)
+        phases = [ontology.phases.index(ontology.get_phase(concept_id)) for concept_id in ontology.step_concept_ids]
         code_by_id = {concept_id: code for code, concept_id in enumerate(outcomes)}
         key_array = np.array(keys, np.int64)
         order = [index for index in key_array.argsort().tolist() if sequences[index]]
@@ -41,7 +45,12 @@ class Sequences:
         stops = np.flatnonzero(codes == code_by_id[END]) + 1
         lengths = np.diff(stops, prepend=0)
         bases = (key_array[order] << POSITION_BITS) - (stops - lengths)
-        return cls(outcomes, codes, np.repeat(bases, lengths) + np.arange(len(codes)))
+        return cls(
+            outcomes,
+            np.array([*phases, len(ontology.phases)]),
+            codes,
+            np.repeat(bases, lengths) + np.arange(len(codes)),
+        )
 
     @property
     def end_code(self) -> int:
@@ -88,7 +97,7 @@ class Sequences:
         if keys is None:
             return self
         mask = is_member(self.step_ids[self.end_indexes] >> POSITION_BITS, keys)[self.report_indexes]
-        return type(self)(self.outcomes, self.codes[mask], self.step_ids[mask])
+        return type(self)(self.outcomes, self.phases, self.codes[mask], self.step_ids[mask])
 
     def count_pairs(self) -> list[tuple[int, int, int]]:
         """Return the codes of each pair of consecutive steps, and the number of reports that hold it."""

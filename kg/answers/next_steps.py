@@ -83,8 +83,7 @@ def order_steps(
     scope, notes = select_reports(snapshot, filters)
     sequences = snapshot.graph.sequences.select(scope.keys)
     steps = [sequences.get_codes(scope.expand_concepts([concept_id])) for concept_id in concept_ids]
-    phase_ranks = [ontology.phases.index(ontology.get_phase(concept_id)) for concept_id in concept_ids]
-    indexes, probability = find_best_order(sequences, steps, phase_ranks, model)
+    indexes, probability = find_best_order(sequences, steps, model)
     order = [concept_ids[index] for index in indexes]
     row = OrderRow(order, probability, [ontology.concepts[concept_id].label for concept_id in order])
     return build_answer("The likeliest order", OrderRow, [row], notes)

@@ -180,9 +180,9 @@ def describe_document(
         )
         for index, step in enumerate(extraction.steps)
     ]
-    link_term = vocabulary.linker.link
+    link_term, language = vocabulary.linker.link, extraction.language
     entities = [
-        EntityDetail(text := report.text[e.start : e.end], e.type, e.start, e.end, link_term(text, e.type))
+        EntityDetail(text := report.text[e.start : e.end], e.type, e.start, e.end, link_term(text, e.type, language))
         for e in extraction.entities
     ]
     stale_count = sum(correction.is_stale for correction in corrections)
