@@ -229,6 +229,18 @@ class SafetyGraph:
         """List the corrections of one report, or of all."""
         return self._ask(correcting.list_corrections, report_id)
 
+    def train_model(self, path: PathLike | None = None) -> pd.DataFrame:
+        """Adapt the tagger to the labelled file `path`, or to the corrections, and return its held-back scores."""
+        from kg.training import train_model
+
+        return to_dataframe(train_model(self.workspace, Path(path) if path else None))
+
+    def evaluate_model(self, path: PathLike | None = None) -> pd.DataFrame:
+        """Score the graph's tagger beside the shipped one, on the labelled reports that it was not trained on."""
+        from kg.training import evaluate_model
+
+        return to_dataframe(evaluate_model(self.workspace, Path(path) if path else None))
+
     def _ask[**P](
         self, question: Callable[Concatenate[Snapshot, P], Answer[Any]], /, *args: P.args, **kwargs: P.kwargs
     ) -> pd.DataFrame:

@@ -57,10 +57,10 @@ def add_reports(
         return [merge_source(store, result, record) for result, record in reads]
 
     texts = (report.text for result, _ in reads for report in result.reports)
-    with select_embedding_model(workspace, embedding_model) as models:
-        summaries = workspace.update(
-            merge_sources, texts=texts, models=models, scheduler=scheduler, erase=bool(options.exclude)
-        )
+    models = None if embedding_model is None else select_embedding_model(workspace, embedding_model)
+    summaries = workspace.update(
+        merge_sources, texts=texts, models=models, scheduler=scheduler, erase=bool(options.exclude)
+    )
     with workspace.open_store() as store:
         stale_count = sum(correction.is_stale for correction in store.list_corrections())
         languages = workspace.get_manifest(store).language_counts

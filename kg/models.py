@@ -1,5 +1,6 @@
 """The models that a graph extracts with."""
 
+import shutil
 import threading
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from msgspec import Struct, structs
 
-from extractors.embedder import Embedder
+from extractors.embedder import DIRECTORY_PREFIX, Embedder
 from extractors.extraction import Extraction
 from extractors.model_files import get_model_version
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from extractors.tagger import Tagger
 
 MODELS_SETTING = "models"
+TAGGER_DIRECTORY_PREFIX = "tagger-"
 _LOAD_LOCK = threading.Lock()
 
 
@@ -44,6 +46,14 @@ class Models(Struct, frozen=True):
 
     def resolve_paths(self, graph_directory: Path) -> Self:
         return type(self)(*(name and str(graph_directory / name) for name in structs.astuple(self)))
+
+    def delete_other_directories(self, graph_directory: Path) -> None:
+        """Delete the models in `graph_directory` that these unresolved ones replaced."""
+        for prefix in (TAGGER_DIRECTORY_PREFIX, DIRECTORY_PREFIX):
+            for directory in graph_directory.glob(f"{prefix}{'[0-9a-f]' * 16}"):
+                if directory.name not in structs.astuple(self):
+                    # Windows cannot delete weights that a reader has mapped; the next change of model deletes them.
+                    shutil.rmtree(directory, ignore_errors=True)
 
     def get_version(self) -> str:
         version = get_model_version(_to_path(self.tagger_directory))

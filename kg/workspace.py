@@ -13,8 +13,7 @@ from kg.progress import Progress, ignore_progress
 from kg.revision import MANIFEST_SETTING, Manifest, Revision, delete_unpublished_revisions, publish_revision
 from kg.snapshot import Snapshot
 from kg.store import Store
-from kg.vocabulary import Vocabulary, load_vocabulary
-from ontology import load_ontology
+from kg.vocabulary import Vocabulary, build_vocabulary, load_vocabulary
 from ontology.errors import SafetyKgError
 from queries.graph import Graph
 
@@ -49,16 +48,19 @@ class Workspace:
     def load_vocabulary(self) -> Vocabulary:
         """Return the user's vocabulary; with no graph, that is the built-in ontology."""
         if not self.has_store:
-            return Vocabulary(load_ontology(), {})
+            return build_vocabulary()
         with self.open_store() as store:
             return load_vocabulary(store)
 
-    def load_models(self) -> Models:
-        """Return the graph's models; with no graph, those are the shipped ones."""
+    def load_stored_models(self) -> Models:
+        """Return the graph's models, with relative paths; with no graph, those are the shipped ones."""
         if not self.has_store:
             return Models()
         with self.open_store() as store:
-            return self.get_models(store)
+            return store.get_setting(MODELS_SETTING, Models) or Models()
+
+    def load_models(self) -> Models:
+        return self.load_stored_models().resolve_paths(self.directory)
 
     def get_manifest(self, store: Store) -> Manifest:
         if (manifest := store.get_setting(MANIFEST_SETTING, Manifest)) is None:
@@ -146,6 +148,8 @@ class Workspace:
                         publish_revision(store, self.directory, version, self.progress)
             finally:
                 delete_unpublished_revisions(self.directory, store.get_setting(MANIFEST_SETTING, Manifest))
+            if models:
+                models.delete_other_directories(self.directory)
             if erase:
                 store.vacuum()
             return result

@@ -34,7 +34,7 @@ def estimate_precedence(sequences: Sequences, steps: History) -> Floats:
         np.fmin.at(row, reports, indexes - sequences.end_indexes[reports])
     counts = np.array([(row < first_indexes).sum(1) for row in first_indexes])
     phase_ranks = sequences.phases[[codes[0] for codes in steps]]
-    prior = 0.5 - (PHASE_ORDER_PROBABILITY - 0.5) * np.sign(np.subtract.outer(phase_ranks))
+    prior = 0.5 - (PHASE_ORDER_PROBABILITY - 0.5) * np.sign(np.subtract.outer(phase_ranks, phase_ranks))
     return np.asarray((counts + PHASE_PSEUDOCOUNT * prior) / (counts + counts.T + PHASE_PSEUDOCOUNT))
 
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from kg.cli import building, correcting, cypher, export, questions, reports, serve, similar, sync, view
+from kg.cli import building, correcting, cypher, export, questions, reports, serve, similar, sync, training, view
 from kg.cli.options import expand_option_groups
 from ontology.errors import SafetyKgError
 
@@ -23,6 +23,8 @@ COMMANDS = {
     "show": reports.print_report,
     "concepts": questions.print_concepts,
     "correct": correcting.correct_report,
+    "train": training.train_model,
+    "evaluate": training.evaluate_model,
     "extract": building.extract_file,
     "cypher": cypher.print_query_result,
     "sync": sync.sync_neo4j,
