@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any, Concatenate, Unpack
 import msgspec
 
 from kg import building, correcting, embedding
-from kg.answers import causes, next_steps, overview, reports, similar
+from kg.answers import briefing, causes, next_steps, overview, reports, similar, terms
 from kg.answers.answer import Answer
+from kg.answers.briefing_rows import Briefing
 from kg.answers.filters import Filters
 from kg.defaults import CYPHER_ROW_LIMIT, CYPHER_TIMEOUT_SECONDS, DEFAULT_DIRECTORY
 from kg.progress import Progress, ignore_progress
 from kg.snapshot import Snapshot
 from kg.sources import build_read_options
+from kg.terminology import TermEdit, decisions, drafts, glossaries, map_drawing, review, review_files, term_map
 from kg.workspace import EngineName, Workspace
 from queries.sequence_model import ModelName
 
@@ -166,6 +168,17 @@ class SafetyGraph:
         """Rank the reports that are similar to `text`, or to the stored `report`."""
         return self._ask(similar.find_similar_reports, text, report=report, limit=limit, **filters)
 
+    def find_all_neighbours(
+        self, *, limit: int | None = similar.DEFAULT_NEIGHBOUR_COUNT, **filters: Unpack[Filters]
+    ) -> pd.DataFrame:
+        """List the most similar reports of every report."""
+        return self._ask(similar.find_all_neighbours, limit=limit, **filters)
+
+    def create_briefing(self, text: str, *, limit: int = briefing.ROW_COUNT, **filters: Unpack[Filters]) -> Briefing:
+        """Summarise the reports close to the task `text` for a crew, worst outcomes first."""
+        with self.workspace.read() as snapshot:
+            return briefing.create_briefing(snapshot, text, limit=limit, **filters)
+
     def run_cypher(
         self,
         query: str,
@@ -240,6 +253,75 @@ class SafetyGraph:
         from kg.training import evaluate_model
 
         return to_dataframe(evaluate_model(self.workspace, Path(path) if path else None))
+
+    def count_terms(
+        self,
+        *,
+        type: str | None = None,
+        broad: bool = False,
+        limit: int | None = terms.DEFAULT_LIMIT,
+        **filters: Unpack[Filters],
+    ) -> pd.DataFrame:
+        """Rank the concepts that reports name, with their variants; `broad` adds those named through narrower ones."""
+        return self._ask(terms.count_terms, type=type, broad=broad, limit=limit, **filters)
+
+    def link_terms(
+        self, texts: str | Sequence[str], *, type: str | None = None, language: str | None = None
+    ) -> pd.DataFrame:
+        """Return the concept that each of `texts` denotes. This needs no graph."""
+        return to_dataframe(terms.link_terms(self.workspace.load_vocabulary(), texts, type=type, language=language))
+
+    def review_terms(
+        self,
+        output: PathLike | None = None,
+        *,
+        type: str | None = None,
+        limit: int | None = review.DEFAULT_LIMIT,
+        **filters: Unpack[Filters],
+    ) -> pd.DataFrame:
+        """Rank unlinked terms and likely synonyms; `output` is a new CSV file to fill in for `apply_review`."""
+        with self.workspace.read() as snapshot:
+            answer = review.review_terms(snapshot, type=type, limit=limit, **filters)
+        if output:
+            review_files.write_review_file(Path(output).expanduser(), answer)
+        return to_dataframe(answer)
+
+    def decide_terms(self, edits: Sequence[TermEdit]) -> pd.DataFrame:
+        """Apply the edits of `kg.terminology` together, or none of them, and return the new decisions."""
+        return to_dataframe(decisions.decide_terms(self.workspace, edits))
+
+    def apply_review(self, path: PathLike, *, encoding: str | None = None) -> pd.DataFrame:
+        """Apply the decisions in a review file together, or none of them, and return them."""
+        return to_dataframe(review_files.apply_review_file(self.workspace, Path(path).expanduser(), encoding))
+
+    def list_decisions(self) -> pd.DataFrame:
+        """List the decisions on the vocabulary."""
+        return to_dataframe(decisions.list_decisions(self.workspace))
+
+    def import_glossary(
+        self, path: PathLike, *, broader: str | None = None, encoding: str | None = None
+    ) -> pd.DataFrame:
+        """Import a CSV or SKOS glossary; `broader` is the parent of new concepts that have none."""
+        file = Path(path).expanduser()
+        return to_dataframe(glossaries.import_glossary(self.workspace, file, broader=broader, encoding=encoding))
+
+    def export_glossary(self, path: PathLike) -> None:
+        """Write the vocabulary as CSV (.csv) or SKOS (.ttl)."""
+        glossaries.export_glossary(self.workspace, Path(path).expanduser())
+
+    def map_terms(
+        self, output: PathLike | None = None, *, type: str | None = None, language: str | None = None
+    ) -> pd.DataFrame:
+        """Return the frequent terms with their neighbours; `output` is an HTML file to draw them in."""
+        with self.workspace.read() as snapshot:
+            answer = term_map.map_terms(snapshot, type=type, language=language)
+        if output:
+            map_drawing.write_map_page(Path(output).expanduser(), answer)
+        return to_dataframe(answer)
+
+    def check_draft(self, text: str, *, language: str | None = None) -> pd.DataFrame:
+        """Suggest standard terms for a draft, and say what it leaves out. This needs no graph."""
+        return to_dataframe(drafts.check_draft(self.workspace, text, language=language))
 
     def _ask[**P](
         self, question: Callable[Concatenate[Snapshot, P], Answer[Any]], /, *args: P.args, **kwargs: P.kwargs

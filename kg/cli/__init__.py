@@ -5,7 +5,22 @@ import sys
 
 import typer
 
-from kg.cli import building, correcting, cypher, export, questions, reports, serve, similar, sync, training, view
+from kg.cli import (
+    briefing,
+    building,
+    check,
+    correcting,
+    cypher,
+    export,
+    questions,
+    reports,
+    serve,
+    similar,
+    sync,
+    terms,
+    training,
+    view,
+)
 from kg.cli.options import expand_option_groups
 from ontology.errors import SafetyKgError
 
@@ -19,13 +34,16 @@ COMMANDS = {
     "order": questions.print_order,
     "causes": questions.print_causes,
     "similar": similar.print_similar_reports,
+    "brief": briefing.print_briefing,
     "reports": reports.print_reports,
     "show": reports.print_report,
     "concepts": questions.print_concepts,
+    "check": check.print_draft_advice,
     "correct": correcting.correct_report,
     "train": training.train_model,
     "evaluate": training.evaluate_model,
     "extract": building.extract_file,
+    "tune-embedding": similar.tune_embedding,
     "cypher": cypher.print_query_result,
     "sync": sync.sync_neo4j,
     "export": export.write_export,
@@ -42,6 +60,7 @@ app = typer.Typer(
 )
 for name, function in COMMANDS.items():
     app.command(name)(expand_option_groups(function))
+app.add_typer(terms.app, name="terms")
 
 
 def main() -> None:

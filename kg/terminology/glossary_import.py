@@ -1,0 +1,121 @@
+"""Matches the entries of a glossary to concepts, and plans the decisions that they stand for."""
+
+from collections.abc import Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from kg.terminology.planning import Planner
+from kg.vocabulary import build_vocabulary
+from ontology import LANGUAGES
+from ontology.decisions import Action
+from ontology.errors import SafetyKgError
+from ontology.glossary import GlossaryEntry, Name
+from ontology.normalization import normalize_term
+from ontology.synonym_sets import load_synonym_sets
+
+
+class GlossaryImporter:
+    """An entry extends the concept that it matches, and never moves it; any other entry is a new concept."""
+
+    def __init__(self, planner: Planner, entries: Sequence[GlossaryEntry], default_broader: str | None) -> None:
+        self._planner = planner
+        self._entries = entries
+        self._default_broader = default_broader and planner.resolve_concept(default_broader)
+        self._concept_ids: dict[int, str] = {}
+        self._indexes = {normalize_term(name.text): i for i, entry in enumerate(entries) for name in entry.labels}
+        self._indexes |= {normalize_term(entry.key): i for i, entry in enumerate(entries) if entry.key}
+        self._preferred_terms = {
+            normalize_term(term): synonym_set.terms[0]
+            for language in LANGUAGES
+            for synonym_set in load_synonym_sets(language)
+            for term in synonym_set.terms
+        }
+
+    def import_entries(self) -> list[str]:
+        """Plan every entry, parents first, and return the errors."""
+        parents = {index: {self._find_parent_index(index)} - {None} for index in range(len(self._entries))}
+        try:
+            order = [index for index in TopologicalSorter(parents).static_order() if index is not None]
+        except CycleError as error:
+            locations = ", ".join(self._entries[index].location for index in error.args[1][1:])
+            return [f"{locations}: these entries are broader than each other. Remove one of the links."]
+        errors = {}
+        # Names are added after all concepts, so that one entry's synonym cannot pass for another entry.
+        for step in (self._match_concept, self._add_names):
+            for index in order:
+                try:
+                    if index not in errors:
+                        step(index)
+                except SafetyKgError as error:
+                    errors[index] = f"{self._entries[index].location}: {error}"
+        return [errors[index] for index in sorted(errors)]
+
+    def _find_parent_index(self, index: int) -> int | None:
+        parent_index = self._indexes.get(normalize_term(self._entries[index].broader))
+        return None if parent_index == index else parent_index
+
+    def _match_concept(self, index: int) -> None:
+        entry, editor = self._entries[index], self._planner.editor
+        if entry.key in editor.concepts:
+            self._concept_ids[index] = entry.key
+            return
+        if not entry.labels:
+            raise SafetyKgError("the entry has no preferred term. Give it one.")
+        labels = [name.text for name in entry.labels]
+        exact_synonyms = [self._preferred_terms.get(normalize_term(label), label) for label in labels]
+        declared_ids = [editor.synonyms[t].concept for t in map(normalize_term, labels) if t in editor.synonyms]
+        for text in (*labels, *declared_ids, *exact_synonyms, *(name.text for name in entry.synonyms)):
+            concept = editor.find_concept(text, preferred_only=True)
+            # A step concept cannot have a narrower one, so its other names match too.
+            if not concept and text in labels and (step := editor.find_concept(text)):
+                concept = None if editor.is_entity_concept(step.id) else step
+            if concept:
+                self._concept_ids[index] = concept.id
+                return
+        label, language = entry.labels[0]
+        self._concept_ids[index] = self._planner.add_concept(
+            label, self._find_parent(index), language, entry.definition
+        )
+
+    def _find_parent(self, index: int) -> str:
+        """Prefer what the label denotes now, if that is under the stated parent, so that no count loses a report."""
+        entry, planner, editor = self._entries[index], self._planner, self._planner.editor
+        label, parent_index = entry.labels[0].text, self._find_parent_index(index)
+        if parent_index is not None and parent_index not in self._concept_ids:
+            raise SafetyKgError(f"its broader entry, {self._entries[parent_index].location}, is invalid.")
+        stated_id = self._concept_ids[parent_index] if parent_index is not None else None
+        stated_id = stated_id or (planner.resolve_concept(entry.broader) if entry.broader else None)
+        linked_id = editor.overrides.get(normalize_term(label), build_vocabulary().linker.link(label))
+        is_entity = linked_id in editor.concepts and editor.is_entity_concept(linked_id)
+        if linked_id and is_entity and stated_id in (None, *editor.list_lineage(linked_id)):
+            return linked_id
+        if parent_id := stated_id or planner.find_entity_type(label) or self._default_broader:
+            return parent_id
+        raise SafetyKgError(f"{label!r} is new, and has no broader concept. Give it one, or set --broader Equipment.")
+
+    def _add_names(self, index: int) -> None:
+        entry, concept_id, planner = self._entries[index], self._concept_ids[index], self._planner
+        concept = planner.editor.concepts[concept_id]
+        # An exported glossary repeats the built-in synonyms, which are not the user's decisions.
+        known_names = {Name(text, language) for language, texts in concept.synonyms.items() for text in texts}
+        known_names = known_names if entry.key == concept_id else set()
+        labels: dict[str, Name] = {}
+        for name in entry.labels:
+            own_languages = (
+                code for code, text in concept.labels.items() if normalize_term(text) == normalize_term(name.text)
+            )
+            language = planner.resolve_language(name.text, name.language or next(own_languages, None))
+            labels.setdefault(language, Name(name.text, language))
+        label_texts = {name.text for name in labels.values()}
+        names: list[tuple[Action, Name]] = [
+            *(("label", name) for name in labels.values()),
+            *(("synonym", name) for name in (*entry.labels, *entry.synonyms) if name.text not in label_texts),
+            *(("link", name) for name in entry.variants),
+        ]
+        for action, (text, language) in names:
+            is_own_label = normalize_term(text) == normalize_term(concept.labels.get(language or "", ""))
+            if is_own_label or (action != "label" and (text, language) in known_names):
+                continue
+            if namesake := planner.find_namesake(text, concept_id):
+                planner.notes.append(f"{entry.location}: left out {text!r}, the name of the concept {namesake.id}.")
+            else:
+                planner.add_name(action, text, concept_id, language)

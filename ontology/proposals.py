@@ -1,0 +1,147 @@
+"""Which unlinked terms may be synonyms, and which concept each may denote, judged from their embeddings."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ontology.concepts import Ontology
+from ontology.context_vectors import Vectors
+from ontology.label_index import SUBSTANCE_ROOTS
+from ontology.word_forms import CJK_PATTERN, split_words, stem_english_noun, stem_english_verb
+
+MIN_SYNONYM_SIMILARITY = 0.62
+MIN_CONCEPT_SIMILARITY = 0.55
+MAX_GROUP_SIZE = 6
+# Tag numbers with their letters, such as p-101a, and single letters, as in "tank b".
+_IDENTIFIER_PATTERN = re.compile(
+    r"(?:[a-z]{1,3}-?)?\d[a-z\d.]*|(?<![a-z'’])[a-z](?![a-z'’])|[〇一二两三四五六七八九十百千]"
+)
+# Two terms that differ in one of these differ in meaning, although their contexts are alike.
+_CONTRAST_WORDS = frozenset(
+    "one two three four five six seven eight nine ten first second third fourth fifth single double ii iii iv "
+    "due tre quattro cinque primo prima secondo seconda terzo terza "
+    "left right upper lower top bottom front rear back inner outer inlet outlet in out up down on off high low hot "
+    "cold open closed north south east west no not non without "
+    "destro destra sinistro sinistra superiore inferiore anteriore posteriore interno interna esterno esterna alto "
+    "alta basso bassa caldo calda freddo fredda senza".split()
+)
+_CONTRAST_PATTERN = re.compile(
+    "[左右上下前後后内外高低入出開开閉闭東东西南北未不無无非]|な[いかしく]|^(?:un|de|dis)(?=[a-z]{4})"
+)
+
+
+class Candidate(NamedTuple):
+    """A normalised term; `concept` is None if it is unlinked."""
+
+    text: str
+    type: str
+    language: str
+    concept: str | None
+
+
+class Proposal(NamedTuple):
+    """Indexes of unlinked candidates that may be synonyms, and the linked candidate most like them, if any is."""
+
+    members: list[int]
+    nearest: int | None
+    similarity: float | None
+
+
+class DistinctionTest:
+    """Decides whether two terms are known to differ in meaning, whatever their embeddings say."""
+
+    def __init__(self, ontology: Ontology, link: Callable[[str], str | None]) -> None:
+        self._ontology = ontology
+        self._link = cache(link)
+
+    def are_distinct(self, first: Candidate, second: Candidate) -> bool:
+        """Return whether the terms cannot be synonyms."""
+        if self.conflicts(first, second):
+            return True
+        first_words, second_words = _list_own_words(first.text, second.text), _list_own_words(second.text, first.text)
+        concept_ids = [{self._link(word) for word in words} - {None} for words in (first_words, second_words)]
+        if concept_ids[0] != concept_ids[1]:
+            return True
+        # "gathering system" and "distribution system" are two kinds of one thing.
+        return bool(first_words and second_words) and len(first_words) < len(split_words(first.text))
+
+    def conflicts(self, first: Candidate, second: Candidate) -> bool:
+        """Return whether the terms differ in a number, a direction, a negation or the name of a substance."""
+        if _list_markers(first.text) != _list_markers(second.text):
+            return True
+        # Names of different substances are alike in spelling and in context: butane, butene.
+        return first.type in SUBSTANCE_ROOTS and _join_stems(first.text) != _join_stems(second.text)
+
+    def can_denote(self, term: Candidate, neighbor: Candidate) -> bool:
+        """Return whether the unlinked `term` may denote the concept of `neighbor`."""
+        if self.conflicts(term, neighbor) or not self._ontology.concepts[neighbor.concept or ""].broader:
+            return False
+        # The linker has refused the concepts that are only a modifier or a conjunct: a belt wiper is no belt.
+        return not _contains_words(term.text, neighbor.text) or _is_same_head(term, neighbor)
+
+
+def _join_stems(text: str) -> str:
+    return "".join(map(stem_english_noun, split_words(text)))
+
+
+def _list_markers(text: str) -> list[str]:
+    digits = "".join(str(unicodedata.digit(character, character)) for character in text)
+    words = [word for word in split_words(text) if word in _CONTRAST_WORDS]
+    identifiers = [identifier.replace("-", "") for identifier in _IDENTIFIER_PATTERN.findall(digits)]
+    return sorted([*identifiers, *_CONTRAST_PATTERN.findall(text), *words])
+
+
+def _list_own_words(text: str, other_text: str) -> list[str]:
+    """Return the words of `text` that `other_text` has in no inflection."""
+    if _join_stems(text) == _join_stems(other_text):
+        return []
+    stems = [stem_english_verb(word) for word in split_words(other_text)]
+    return [word for word in split_words(text) if stem_english_verb(word) not in stems]
+
+
+def _contains_words(text: str, part: str) -> bool:
+    if CJK_PATTERN.search(part):
+        return part in text
+    return len(_list_own_words(part, text)) < len(split_words(part))
+
+
+def _is_same_head(first: Candidate, second: Candidate) -> bool:
+    if CJK_PATTERN.search(second.text):
+        return first.text.endswith(second.text)
+    index = 0 if first.language == "it" else -1
+    return stem_english_verb(split_words(first.text)[index]) == stem_english_verb(split_words(second.text)[index])
+
+
+def propose_groups(candidates: Sequence[Candidate], vectors: Vectors, test: DistinctionTest) -> list[Proposal]:
+    """Partition the unlinked `candidates` by complete linkage, so that all members of a group are pairwise alike."""
+    similarities = vectors @ vectors.T
+    scopes = np.array([f"{candidate.language}:{candidate.type}" for candidate in candidates], str)
+    similarities[scopes[:, None] != scopes] = -1
+    is_linked = np.array([candidate.concept is not None for candidate in candidates], bool)
+    groups = {index: [index] for index in np.flatnonzero(~is_linked).tolist()}
+    pairs = np.argwhere(np.triu(similarities >= MIN_SYNONYM_SIMILARITY, 1) & ~is_linked & ~is_linked[:, None])
+    for first, second in pairs[np.argsort(-similarities[*pairs.T], kind="stable")].tolist():
+        left, right = groups[first], groups[second]
+        if (
+            left is not right
+            and len(left) + len(right) <= MAX_GROUP_SIZE
+            and similarities[np.ix_(left, right)].min() >= MIN_SYNONYM_SIMILARITY
+            and not any(test.are_distinct(candidates[i], candidates[j]) for i in left for j in right)
+        ):
+            merged = sorted(left + right)
+            groups |= dict.fromkeys(merged, merged)
+    proposals = []
+    for members in (members for index, members in groups.items() if members[0] == index):
+        scores = np.where(is_linked, similarities[members].mean(0), -1)
+        nearest = int(scores.argmax())
+        if scores[nearest] >= MIN_CONCEPT_SIMILARITY and all(
+            test.can_denote(candidates[index], candidates[nearest]) for index in members
+        ):
+            proposals.append(Proposal(members, nearest, round(float(scores[nearest]), 2)))
+        else:
+            proposals.append(Proposal(members, None, None))
+    return proposals

@@ -1,0 +1,36 @@
+"""Sets of terms that mean exactly the same.
+
+The ontology's own synonyms serve linking and include narrower terms ("freezer" for `refrigerator`), so they are no
+basis for advice on wording.
+"""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+SYNONYM_DIRECTORY = Path(__file__).with_name("synonyms")
+
+
+class SynonymSet(NamedTuple):
+    """With `has_preferred`, the first of `terms` is preferred, unless the ontology prefers another of them."""
+
+    terms: tuple[str, ...]
+    has_preferred: bool
+
+
+@cache
+def load_synonym_sets(language: str) -> tuple[SynonymSet, ...]:
+    """Parse the file of `language`, if there is one.
+
+    A line is terms joined by " = " (one is preferred) or " ~ " (none is), or by " ! " for phrases that contain a
+    listed term in another sense; each of those is a set of its own.
+    """
+    path = SYNONYM_DIRECTORY / f"{language}.txt"
+    sets = []
+    for line in path.read_text(encoding="utf-8").splitlines() if path.is_file() else ():
+        if " ! " in line and not line.startswith("#"):
+            sets += [SynonymSet((phrase,), False) for phrase in line.split(" ! ")]
+        elif line and not line.startswith("#"):
+            has_preferred = " = " in line
+            sets.append(SynonymSet(tuple(line.split(" = " if has_preferred else " ~ ")), has_preferred))
+    return tuple(sets)

@@ -1,0 +1,175 @@
+"""Finds the terms of a draft for which there is a preferred term, or a synonym earlier in the draft."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ontology.concepts import Ontology
+from ontology.decisions import Decision
+from ontology.linking_words import ITALIAN_GENITIVES
+from ontology.normalization import normalize_term
+from ontology.synonym_sets import load_synonym_sets
+from ontology.word_forms import stem_english_noun, stem_italian_noun
+
+type Key = tuple[str, ...]
+
+_KATAKANA = "ァ-ヺーｦ-ﾟ"
+_HAN_AND_HIRAGANA = "々ぁ-ゟ㐀-鿿"
+# A katakana run is one token, so that a loanword is never found inside a longer one.
+_TOKEN_PATTERN = re.compile(
+    rf"[{_KATAKANA}][{_KATAKANA}\u3099\u309a]*|[{_HAN_AND_HIRAGANA}]"
+    rf"|(?:[^\W_{_KATAKANA}{_HAN_AND_HIRAGANA}]|[\u0300-\u036f])+"
+)
+_JOINER_PATTERN = re.compile(r"[ \u00a0]*|[-‐‑/・'’]")
+# A tag number such as FLT-3 or PSV 101 is a name.
+_TAG_SUFFIX_PATTERN = re.compile(r"[-_#/ ]?\d")
+_MAX_TOKEN_COUNT = 12
+# After one of these, Italian "fuoriuscita" is a participle.
+_AUXILIARIES = frozenset({"è", "era", "erano", "sono", "stata", "state", "essere", "sia", "fosse", "sarebbe"})
+_ITALIAN_PLURAL_ENDINGS = {"a": "ei", "o": "i", "e": "i"}
+
+
+class Suggestion(NamedTuple):
+    """Use `term` for the text from `start` to `end`: the preferred term, or else a synonym used earlier."""
+
+    start: int
+    end: int
+    term: str
+    concept: str | None
+    is_preferred: bool
+
+
+@dataclass(eq=False)
+class _Meaning:
+    """What the terms of one synonym set share."""
+
+    preferred: str | None = None
+    concept: str | None = None
+
+
+class _Entry(NamedTuple):
+    term: str
+    meaning: _Meaning
+
+
+class WordingChecker:
+    """Suggests only exact synonyms: those of the built-in synonym sets, and those that the user has declared.
+
+    Args:
+        ontology: Gives the preferred labels.
+        synonyms: The user's decisions that make a term a synonym of a concept.
+        overrides: The terms that the user has decided on; the built-in sets give way to them.
+    """
+
+    def __init__(
+        self, ontology: Ontology, synonyms: Iterable[Decision] = (), overrides: Mapping[str, str | None] = {}
+    ) -> None:
+        self._ontology = ontology
+        self._synonyms = list(synonyms)
+        self._overrides = overrides
+        self._tables: dict[str, dict[Key, _Entry]] = {}
+
+    def suggest_terms(self, text: str, language: str) -> list[Suggestion]:
+        """Return the suggestions for `text`, in text order. A difference in inflection gets none."""
+        suggestions = []
+        first_terms: dict[_Meaning, str] = {}
+        defined_terms = set()
+        matches = list(self._find_terms(text, language))
+        for index, (start, end, (term, meaning)) in enumerate(matches):
+            # "hydrogen sulfide (H2S)" defines its abbreviation.
+            for other_start, _, other in matches[index + 1 : index + 2]:
+                if other.meaning is meaning and text[end:other_start].strip() in ("(", "（"):
+                    defined_terms |= {term, other.term}
+            standard = meaning.preferred or first_terms.setdefault(meaning, term)
+            if term not in defined_terms and _create_key(term, language) != _create_key(standard, language):
+                suggestions.append(Suggestion(start, end, standard, meaning.concept, meaning.preferred is not None))
+        return suggestions
+
+    def _find_terms(self, text: str, language: str) -> Iterator[tuple[int, int, _Entry]]:
+        """Yield the leftmost longest matches; a longer label hides the terms in it, as "zona lombare" does."""
+        if language not in self._tables:
+            self._tables[language] = self._build_table(language)
+        table, tokens = self._tables[language], list(_TOKEN_PATTERN.finditer(text))
+        stems = [_stem_token(token[0], language) for token in tokens]
+        first = 0
+        while first < len(tokens):
+            last, found = first, None
+            for index in range(first, min(first + _MAX_TOKEN_COUNT, len(tokens))):
+                if index > first and not _JOINER_PATTERN.fullmatch(
+                    text, tokens[index - 1].end(), tokens[index].start()
+                ):
+                    break
+                if entry := table.get(tuple(stems[first : index + 1])):
+                    last, found = index, entry
+            start, end = tokens[first].start(), tokens[last].end()
+            follows_auxiliary = language == "it" and first > 0 and tokens[first - 1][0].lower() in _AUXILIARIES
+            if found and not follows_auxiliary and _is_use_of(found.term, text, start, end, language):
+                yield start, end, found
+            first = last + 1
+
+    def _build_table(self, language: str) -> dict[Key, _Entry]:
+        table: dict[Key, _Entry] = {}
+        meanings: dict[str, _Meaning] = {}
+        concept_ids = defaultdict(list)
+
+        def add_term(term: str, meaning: _Meaning) -> None:
+            table[_create_key(term, language)] = _Entry(term, meaning)
+
+        for concept in self._ontology.concepts.values():
+            for synonym in concept.synonyms.get(language, ()):
+                add_term(synonym, _Meaning())
+            if label := concept.labels.get(language):
+                meanings[concept.id] = _Meaning(label, concept.id)
+                concept_ids[normalize_term(label)].append(concept.id)
+        for meaning in meanings.values():
+            add_term(meaning.preferred or "", meaning)
+        for decision in self._synonyms:
+            concept_ids[normalize_term(decision.term)].append(decision.concept)
+        for terms, has_preferred in load_synonym_sets(language):
+            meaning = _Meaning(terms[0] if has_preferred else None)
+            known_ids = [id_ for term in terms for id_ in concept_ids.get(normalize_term(term), ())]
+            if has_preferred and known_ids and known_ids[0] in meanings:
+                meaning = meanings[known_ids[0]]
+            for term in terms:
+                # The label of another concept, or a term that the user has decided otherwise, leaves the set.
+                name = normalize_term(term)
+                is_other_label = has_preferred and meaning.concept not in concept_ids.get(name, [meaning.concept])
+                if not is_other_label and self._overrides.get(name, meaning.concept or "") == (meaning.concept or ""):
+                    add_term(term, meaning)
+        for decision in self._synonyms:
+            # Another language's synonym counts too ("FLT" in an Italian draft), unless it is also a word of this one.
+            is_foreign_homograph = decision.language != language and _create_key(decision.term, language) in table
+            if decision.concept in meanings and not is_foreign_homograph:
+                add_term(decision.term, meanings[decision.concept])
+        return table
+
+
+def _stem_token(token: str, language: str) -> str:
+    word = normalize_term(token)
+    if language == "it":
+        return "di" if word in ITALIAN_GENITIVES else stem_italian_noun(word)
+    return stem_english_noun(word) if language == "en" else word
+
+
+def _create_key(term: str, language: str) -> Key:
+    return tuple(_stem_token(token, language) for token in _TOKEN_PATTERN.findall(term))
+
+
+def _is_use_of(term: str, text: str, start: int, end: int, language: str) -> bool:
+    """Return whether a span with the same stems as `term` is that term, or its plural."""
+    words = text[start:end]
+    if sum(map(str.isupper, term)) > 1 or (term[:1].isupper() and any(map(str.isdigit, term))):
+        # An abbreviation or a formula must match in case: CO is not Co.
+        is_same_case = unicodedata.normalize("NFKC", words).removesuffix("s") == term.removesuffix("s")
+        return is_same_case and not _TAG_SUFFIX_PATTERN.match(text, end)
+    if language != "it":
+        return True
+    # Stems also join the genders, which may be different words: pala, palo.
+    pairs = zip(_TOKEN_PATTERN.findall(term), _TOKEN_PATTERN.findall(words), strict=True)
+    return all(
+        used in ITALIAN_GENITIVES or used[-1] in listed[-1] + _ITALIAN_PLURAL_ENDINGS.get(listed[-1], "")
+        for listed, used in (map(normalize_term, pair) for pair in pairs)
+    )
