@@ -20,10 +20,10 @@ from kg.store import Store
 from kg.vocabulary import Vocabulary, load_vocabulary
 from ontology.concepts import COMPILED_PATH
 from queries.graph import Graph
-from queries.similarity_index import SimilarityIndex, write_index
+from queries.similarity_index import SimilarityIndex
 
 # Increase when the projection, term linking or the similarity index changes, so that graphs are rebuilt.
-PROJECTION_VERSION = 1
+PROJECTION_VERSION = 2
 MANIFEST_SETTING = "manifest"
 DIRECTORY_PREFIX = "projection-"
 GRAPH_FILE = "graph.lbug"
@@ -97,6 +97,7 @@ def _seal_file(path: Path) -> FileRecord:
 def publish_revision(store: Store, graph_directory: Path, model: str, progress: Progress) -> None:
     """Project `store` into a new directory; readers switch to it when the caller's transaction commits."""
     from kg.projection import project_store
+    from queries.similarity_writer import write_index
 
     progress("Projecting", 0, 2)
     tables = project_store(store, model)

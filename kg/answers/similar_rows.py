@@ -8,6 +8,8 @@ from msgspec import Struct
 from kg.answers.answer import Answer
 from queries.counts import Evidence
 
+EXCERPT_LENGTH = 450
+
 type ReasonKind = Literal["step", "link", "thing", "hazard_class", "word"]
 
 
@@ -54,6 +56,13 @@ class SimilarRow(Neighbour, frozen=True):
     quote: Evidence
     causes: list[StepQuote]
     effects: list[StepQuote]
+
+    @property
+    def excerpt(self) -> str:
+        """About `EXCERPT_LENGTH` characters of the text that hold the quote."""
+        start = 0 if self.quote.end <= EXCERPT_LENGTH else self.quote.start
+        end = max(start + EXCERPT_LENGTH, self.quote.end)
+        return "…" * (start > 0) + self.text[start:end] + "…" * (end < len(self.text))
 
 
 class NeighboursRow(Struct, frozen=True):
