@@ -1,0 +1,103 @@
+"""Each question from Python and as a command, by graph size: `python -m benchmarks.questions DATA OUTPUT [SIZE...]`.
+
+The graphs are kept in OUTPUT, and reused. Past 60,000, a graph repeats the same reports under new ids, so it
+reuses their stored extractions.
+"""
+
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+
+import kg
+from benchmarks.corpus import LARGE_REPORT_COUNT, Record, shuffle_reports, write_records
+from benchmarks.processes import measure_command
+
+DEFAULT_SIZES = (100, LARGE_REPORT_COUNT)
+REPEAT_COUNT = 5
+ADDED_REPORT_COUNT = 10
+TASK = "cleaning inside a solvent tank"
+FILTERS = {"where": "collection=msha", "without": "vehicle"}
+FILTER_ARGUMENTS = ("--where", "collection=msha", "--without", "vehicle")
+CYPHER = "MATCH (:Step)-[:INSTANCE_OF]->(c:Concept) RETURN c.id AS id, count(*) AS n ORDER BY n DESC LIMIT 5"
+STEPS = ("fracture", "roofing", "slip_trip", "fall_to_lower_level", "medical_care", "no_fall_protection")
+
+QUESTIONS: dict[str, tuple[Sequence[str], Callable[[kg.SafetyGraph], object]]] = {
+    "next": (("next", "slip_trip", "fall"), lambda graph: graph.predict_next_steps(["slip_trip", "fall"])),
+    "next, filtered": (("next", "fall", *FILTER_ARGUMENTS), lambda graph: graph.predict_next_steps("fall", **FILTERS)),
+    "next --eventually": (
+        ("next", "leak", "--eventually"),
+        lambda graph: graph.predict_next_steps("leak", eventually=True),
+    ),
+    "order": (("order", *STEPS), lambda graph: graph.order_steps(STEPS)),
+    "causes": (("causes", "fall"), lambda graph: graph.find_causes("fall")),
+    "causes, filtered": (("causes", "fall", *FILTER_ARGUMENTS), lambda graph: graph.find_causes("fall", **FILTERS)),
+    "causes --chains": (("causes", "leak", "--chains"), lambda graph: graph.find_causes("leak", chains=True)),
+    "causes --by": (("causes", "fall", "--by", "year"), lambda graph: graph.find_causes("fall", by="year")),
+    "similar": (("similar", TASK), lambda graph: graph.find_similar_reports(TASK)),
+    "similar, filtered": (
+        ("similar", TASK, *FILTER_ARGUMENTS),
+        lambda graph: graph.find_similar_reports(TASK, **FILTERS),
+    ),
+    "brief": (("brief", TASK), lambda graph: graph.create_briefing(TASK)),
+    "reports": (("reports", "--with", "fall"), lambda graph: graph.list_reports(with_="fall", limit=20)),
+    "stats": (("stats",), lambda graph: graph.get_stats()),
+    "terms": (("terms",), lambda graph: graph.list_terms()),
+    "check": (("check", TASK), lambda graph: graph.check_draft(TASK)),
+    "cypher": (("cypher", CYPHER), lambda graph: graph.run_cypher(CYPHER)),
+}
+
+
+def measure_call(function: Callable[[], object]) -> float:
+    start_time = time.perf_counter()
+    function()
+    return time.perf_counter() - start_time
+
+
+def build_graph(records: Sequence[Record], size: int, output_directory: Path) -> Path:
+    directory = output_directory / f"graph-{size}"
+    if directory.exists():
+        return directory
+    if size > LARGE_REPORT_COUNT:
+        shutil.copytree(build_graph(records, LARGE_REPORT_COUNT, output_directory), directory)
+    repeated = enumerate(islice(cycle(records[:LARGE_REPORT_COUNT]), size))
+    path = write_records(
+        output_directory / "reports.jsonl",
+        (record if index < LARGE_REPORT_COUNT else record | {"id": f"copy-{index}"} for index, record in repeated),
+    )
+    print(f"build of {size:,} reports: {measure_command('build', path, '--graph', directory)}", flush=True)
+    return directory
+
+
+def main(data_directory: Path, output_directory: Path, sizes: Sequence[int]) -> None:
+    output_directory.mkdir(parents=True, exist_ok=True)
+    records = shuffle_reports(data_directory)
+    directories = {size: build_graph(records, size, output_directory) for size in sizes}
+    print(f"kg --help: {median(measure_command('--help').seconds for _ in range(REPEAT_COUNT)):.2f} s")
+    for size, directory in directories.items():
+        with tempfile.TemporaryDirectory() as name:
+            path = write_records(Path(name, "new.jsonl"), records[-ADDED_REPORT_COUNT:])
+            usage = measure_command("build", path, "--graph", shutil.copytree(directory, Path(name, "graph")))
+        print(f"adding {ADDED_REPORT_COUNT} reports to {size:,}: {usage}", flush=True)
+    graphs = {size: kg.open_graph(directory) for size, directory in directories.items()}
+    for name, (arguments, ask) in QUESTIONS.items():
+        cells, medians = [], []
+        for size, graph in graphs.items():
+            first_seconds, *seconds = (measure_call(partial(ask, graph)) for _ in range(REPEAT_COUNT + 1))
+            command_seconds = median(
+                measure_command(*arguments, "--graph", directories[size]).seconds for _ in range(3)
+            )
+            medians.append(median(seconds))
+            cells.append(
+                f"{size:,}: {1000 * medians[-1]:.0f} ms (first {1000 * first_seconds:.0f}), command {command_seconds:.2f} s"
+            )
+        print(f"{name}: {'; '.join(cells)}; last over first {medians[-1] / medians[0]:.1f}", flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]), [int(size) for size in sys.argv[3:]] or DEFAULT_SIZES)
