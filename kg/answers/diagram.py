@@ -108,7 +108,7 @@ def _build_bow_tie(snapshot: Snapshot, name: str, limit: int, filters: Filters) 
     ]
     notes = [
         *answer.notes,
-        "An arrow stands for one to three stated causal links. Left out: "
+        "A line stands for one to three stated causal links, from left to right. Left out: "
         f"{format_count(len(conditions) + len(others) - len(causes), 'rarer cause')} and "
         f"{format_count(len(effect_rows) - len(effects), 'rarer effect')}.",
     ]

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from kg.answers.diagram_types import Diagram
-from kg.view.layout import ROW_HEIGHT, compute_layout
+from kg.view.layout import COLUMN_WIDTH, ROW_HEIGHT, compute_layout
 
 STATIC_DIRECTORY = Path(__file__).with_name("static")
 TEMPLATE_DIRECTORY = Path(__file__).with_name("templates")
@@ -37,6 +37,7 @@ def build_network_data(diagram: Diagram) -> dict[str, Any]:
         "title": diagram.title,
         "notes": diagram.notes,
         "lanes": msgspec.to_builtins(lanes),
+        "column_width": COLUMN_WIDTH,
         "row_height": ROW_HEIGHT,
         "nodes": network.nodes,
         "edges": network.edges,

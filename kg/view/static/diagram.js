@@ -8,7 +8,7 @@ class DiagramView {
 
   constructor(element) {
     const { network, urls } = JSON.parse(element.querySelector("script").textContent);
-    Object.assign(this, { element, urls, kind: network.kind, lanes: network.lanes, rowHeight: network.row_height });
+    Object.assign(this, { element, urls, kind: network.kind, lanes: network.lanes, rowHeight: network.row_height, columnWidth: network.column_width });
     this.nodes = new Map(network.nodes.map((node) => [node.id, node]));
     this.edges = new Map(network.edges.map((edge) => [edge.id, edge]));
     this.maxNodeCount = Math.max(1, ...network.nodes.map((node) => node.data.report_count));
@@ -158,8 +158,10 @@ class DiagramView {
     const edges = [...this.edges.values()].filter(({ data }) => this.getControl(data.kind)?.checked ?? true);
     const strongest = new Map();
     if (this.getControl("strongest")?.checked) {
+      // A weak link that runs backwards or far across the diagram costs more clarity than it adds.
+      const candidates = edges.filter((edge) => this.getSpan(edge) > 0 && this.getSpan(edge) <= (edge.data.kind === "cause" ? 3 : 2));
       const getRank = ({ data }) => data.report_count * (data.kind === "cause" ? 2 : 1);
-      for (const edge of edges.toSorted((a, b) => getRank(a) - getRank(b))) strongest.set(edge.from, edge).set(edge.to, edge);
+      for (const edge of candidates.sort((a, b) => getRank(a) - getRank(b))) strongest.set(edge.from, edge).set(edge.to, edge);
     }
     const isVisible = (edge) =>
       edge.data.report_count >= threshold || this.selection?.edgeIds.has(edge.id) ||
@@ -179,6 +181,18 @@ class DiagramView {
     this.element.querySelector(".hidden-count").textContent =
       (this.addedCount ? `You added ${formatCount(this.addedCount, "concept")}. ` : "") +
       (hiddenCount ? `The controls hide ${formatCount(hiddenCount, "more link")}.` : "");
+  }
+
+  getSpan({ from, to }) {
+    return Math.round((this.nodes.get(to).x - this.nodes.get(from).x) / this.columnWidth);
+  }
+
+  getCurve(edge) {
+    const span = this.getSpan(edge);
+    if (span <= 0) return { type: "curvedCW", roundness: 0.35 };
+    // A level link arches over the nodes between its ends.
+    const isLevel = this.kind !== "bow_tie" && span > 1 && this.nodes.get(edge.from).y === this.nodes.get(edge.to).y;
+    return isLevel ? { type: "curvedCW", roundness: 0.42 / span } : { type: "cubicBezier", forceDirection: "horizontal", roundness: 0.55 };
   }
 
   getRadius({ data }) {
@@ -204,15 +218,14 @@ class DiagramView {
     const isBand = data.kind === "sequence";
     const colors = this.getColors(this.kind === "bow_tie" ? this.nodes.get(this.nodes.get(from).data.lane ? from : to).data.group : "");
     const isDimmed = this.selection && !this.selection.edgeIds.has(id);
-    const isForward = this.nodes.get(from).x < this.nodes.get(to).x;
     const style = {
       id, from, to,
-      width: isBand ? 2.5 + 15 * share : 1 + 4 * share,
+      width: isBand ? 2.5 + 12 * share : 1 + 4 * share,
       color: { color: isBand ? colors.sequence : colors.cause, opacity: isDimmed ? 0.07 : isBand ? 0.45 : 0.82 },
-      arrows: { to: { enabled: !isBand || !isForward, scaleFactor: isBand ? 0.3 : 0.45 } },
-      smooth: isForward ? { type: "cubicBezier", forceDirection: "horizontal", roundness: 0.55 } : { type: "curvedCW", roundness: 0.35 },
+      arrows: { to: { enabled: this.kind !== "bow_tie" && (!isBand || this.getSpan({ from, to }) <= 0), scaleFactor: isBand ? 0.1 : 0.4 } },
+      smooth: this.getCurve({ from, to }),
     };
-    if (this.kind === "bow_tie") return { ...style, width: 1.5 + 12 * share, color: { color: colors.color, opacity: isDimmed ? 0.1 : 0.6 } };
+    if (this.kind === "bow_tie") return { ...style, width: 2 + 16 * share, color: { color: colors.color, opacity: isDimmed ? 0.1 : 0.6 } };
     if (this.kind !== "free") return style;
     const font = { size: 10, align: "middle", face: this.font, color: colors.muted };
     return { ...style, smooth: { type: "curvedCW", roundness: 0.1 }, label: isDimmed ? undefined : data.label, font };

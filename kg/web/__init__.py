@@ -1,0 +1,1 @@
+"""The workbench: server-rendered pages over the questions in `kg.answers`."""

@@ -1,0 +1,65 @@
+"""Report text as HTML, with spans marked by their code point offsets."""
+
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+
+from markupsafe import Markup, escape
+from msgspec import Struct
+
+from kg.answers.reports import ReportDetail
+from queries.counts import Evidence
+
+_ELEMENT = Markup("<{tag}{attributes}>{content}</{tag}>")
+
+
+class Highlight(Struct, frozen=True):
+    """`first_attributes` go only on the first piece of a highlight that others split."""
+
+    start: int
+    end: int
+    tag: str
+    attributes: Mapping[str, object] = {}
+    first_attributes: Mapping[str, object] = {}
+
+
+def highlight_text(text: str, highlights: Iterable[Highlight]) -> Markup:
+    """Return HTML whose text content is exactly `text`. Highlights may overlap; earlier ones enclose later ones."""
+    ordered = sorted(enumerate(highlights), key=lambda item: -item[1].start)
+    offsets = sorted({0, len(text), *(offset for _, item in ordered for offset in (item.start, item.end))})
+    pieces, active = [], list[tuple[int, Highlight]]()
+    for start, end in pairwise(offsets):
+        while ordered and ordered[-1][1].start <= start:
+            active.append(ordered.pop())
+        active = [entry for entry in active if entry[1].end > start]
+        # An HTML parser drops a literal carriage return, which would shift the offsets of a selection.
+        content = escape(text[start:end]).replace("\r", Markup("&#13;"))
+        for _, item in sorted(active, key=lambda entry: -entry[0]):
+            attributes = {**item.attributes, **(item.first_attributes if item.start == start else {})}
+            markup = Markup().join(Markup(' {}="{}"').format(*attribute) for attribute in attributes.items())
+            content = _ELEMENT.format(tag=item.tag, attributes=markup, content=content)
+        pieces.append(content)
+    return Markup().join(pieces)
+
+
+def highlight_evidence(evidence: Evidence) -> Markup:
+    start = evidence.text.find(evidence.phrase)
+    return highlight_text(evidence.text, [Highlight(start, start + len(evidence.phrase), "mark")] * (start >= 0))
+
+
+def highlight_report(report: ReportDetail) -> Markup:
+    """Mark the steps by phase and number, and underline the entities."""
+    steps = [
+        Highlight(
+            *span,
+            "mark",
+            {"data-group": step.phase, "data-step": step.number, "title": f"{step.phase}: {step.label}"},
+            {"data-number": step.number},
+        )
+        for step in report.steps
+        for span in step.spans
+    ]
+    entities = [
+        Highlight(entity.start, entity.end, "span", {"class": "entity", "title": entity.type})
+        for entity in report.entities
+    ]
+    return highlight_text(report.text, [*steps, *entities])
