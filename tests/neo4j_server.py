@@ -22,6 +22,7 @@ OFFLINE_SETTINGS = {
     "dbms.fleet_manager.enabled": "false",
     "server.fleet_discovery.enabled": "false",
     "server.bolt.telemetry.enabled": "false",
+    "client.allow_telemetry": "false",
 }
 
 

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -32,6 +33,8 @@ class Neo4jSettings:
             raise SafetyKgError(f"NEO4J_URI is not set. Set it to the server's address, {_URI_EXAMPLE}.")
         if "@" in uri:
             raise SafetyKgError("NEO4J_URI must not hold credentials. Set NEO4J_USERNAME and NEO4J_PASSWORD instead.")
+        if not re.match(r"(bolt|neo4j)(\+s|\+ssc)?://", uri):
+            raise SafetyKgError(f"NEO4J_URI {uri!r} is not a Bolt address, {_URI_EXAMPLE}.")
         if not (password := os.environ.get("NEO4J_PASSWORD")):
             raise SafetyKgError("NEO4J_PASSWORD is not set. Set it to the password of the Neo4j user.")
         return cls(uri, os.environ.get("NEO4J_USERNAME") or "neo4j", password, os.environ.get("NEO4J_DATABASE") or None)
@@ -52,7 +55,7 @@ def _get_driver(settings: Neo4jSettings) -> neo4j.Driver:
             telemetry_disabled=True,
         )
     except (exceptions.ConfigurationError, ValueError) as error:
-        raise SafetyKgError(f"NEO4J_URI {settings.uri!r} is not a Bolt address, {_URI_EXAMPLE}: {error}") from error
+        raise SafetyKgError(f"NEO4J_URI {settings.uri!r} is invalid: {error}") from error
     atexit.register(driver.close)
     return driver
 

@@ -56,8 +56,8 @@ def sync_graph(workspace: Workspace, *, replace: bool = False) -> SyncSummary:
     with workspace.lock(), open_session(settings, "WRITE") as session:
         with workspace.open_store() as store:
             manifest = workspace.get_manifest(store)
-            graph_id = store.get_setting(GRAPH_ID_SETTING, str) or uuid.uuid4().hex
-            store.put_setting(GRAPH_ID_SETTING, graph_id)
+            if (graph_id := store.get_setting(GRAPH_ID_SETTING, str)) is None:
+                store.put_setting(GRAPH_ID_SETTING, graph_id := uuid.uuid4().hex)
         sync = _Sync(session, manifest, workspace.progress)
         if sync.claim_database(graph_id, settings.uri, replace=replace):
             try:
@@ -220,11 +220,11 @@ def _select_owned_rows(table: pa.Table, column: str, owner: NodeType, report_key
 
 def _write_report_batch(writer: Writer, tables: Tables, keys: Sequence[int], stored_keys: Sequence[int]) -> None:
     """Write the reports `keys`, of which `stored_keys` are in the database already."""
-    reports = _select_owned_rows(tables[REPORT.name], "key", REPORT, keys)
-    steps = _select_owned_rows(tables[STEP.name], "id", STEP, keys)
+    reports = _select_owned_rows(tables[REPORT.name], REPORT.key, REPORT, keys)
+    steps = _select_owned_rows(tables[STEP.name], STEP.key, STEP, keys)
     # A step that is still there keeps its node, and so whatever users attached to it.
     old_steps = _fetch_steps(writer, stored_keys)
-    new_ids = match_steps(old_steps, _list_rows(steps.select(["id", "concept", "text"])))
+    new_ids = match_steps(old_steps, _list_rows(steps.select([STEP.key, "concept", "text"])))
     writer.delete_nodes(STEP, [step[0] for step in old_steps if step[0] not in new_ids])
     writer.renumber_steps(new_ids)
     existing_keys = {REPORT.name: stored_keys, STEP.name: list(new_ids.values())}

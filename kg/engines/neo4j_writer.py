@@ -123,14 +123,14 @@ class Writer:
         """Return the id, concept and text of the steps in the half-open `id_ranges`."""
         query = (
             f"UNWIND $ranges AS bounds MATCH (step:{_get_label(STEP)}) "
-            "WHERE step.id >= bounds[0] AND step.id < bounds[1] RETURN step.id, step.concept, step.text"
+            f"WHERE bounds[0] <= step.{STEP.key} < bounds[1] RETURN step.{STEP.key}, step.concept, step.text"
         )
         return [tuple(record) for record in self._transaction.run(query, ranges=id_ranges)] if id_ranges else []
 
     def renumber_steps(self, new_ids: dict[int, int]) -> None:
         """Go through negative ids, because a new id may still belong to another of the steps."""
         moves = [(old_id, new_id) for old_id, new_id in new_ids.items() if old_id != new_id]
-        query = f"UNWIND $moves AS move MATCH {_format_node('step', STEP, 'move[0]')} SET step.id = move[1]"
+        query = f"UNWIND $moves AS move MATCH {_format_node('step', STEP, 'move[0]')} SET step.{STEP.key} = move[1]"
         if moves:
             self._run(query, moves=[(old_id, -1 - new_id) for old_id, new_id in moves])
             self._run(query, moves=[(-1 - new_id, new_id) for _, new_id in moves])

@@ -39,7 +39,7 @@ _PREDICATES = {
 _DATATYPES = {"integer": "^^xsd:integer", "float": "^^xsd:double", "date": "^^xsd:date"}
 
 
-def _format_literal(value: Any, kind: PropertyType) -> str:
+def format_literal(value: Any, kind: PropertyType) -> str:
     # Every JSON string is a Turtle string with the same value.
     return msgspec.json.encode(str(value)).decode() + _DATATYPES.get(kind, "")
 
@@ -64,8 +64,8 @@ def _build_iris(tables: Tables) -> dict[str, dict[Any, str]]:
         for row in iterate_rows(tables[REPORT.name].select(["key", "source", "id"]))
     }
     steps = {
-        row["id"]: f"{reports[row['id'] >> POSITION_BITS]}/{row['position']}"
-        for row in iterate_rows(tables[STEP.name].select(["id", "position"]))
+        row[STEP.key]: f"{reports[row[STEP.key] >> POSITION_BITS]}/{row['position']}"
+        for row in iterate_rows(tables[STEP.name].select([STEP.key, "position"]))
     }
     return {REPORT.name: reports, STEP.name: steps} | {
         node.name: {
@@ -82,7 +82,7 @@ def format_turtle(tables: Tables) -> Iterator[str]:
     for node, names in _PROPERTIES:
         for row in iterate_rows(tables[node.name]):
             statements = (
-                f" ; sk:{name} {_format_literal(row[name], node.properties[name])}" for name in names if name in row
+                f" ; sk:{name} {format_literal(row[name], node.properties[name])}" for name in names if name in row
             )
             yield f"<{iris[node.name][row[node.key]]}> a sk:{node.name}{''.join(statements)} .\n"
     for edge in EDGE_TYPES:
