@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Unpack
 
 import msgspec
 
+from extractors.segmentation.methods import DEFAULT_METHOD, Method
 from kg import building, correcting, embedding
 from kg.answers import briefing, causes, next_steps, overview, reports, similar, terms
 from kg.answers.answer import Answer
@@ -101,6 +102,21 @@ class SafetyGraph:
         """Erase reports from every file in the graph directory, and return how many."""
         ids = [report_ids] if isinstance(report_ids, str) else [str(report_id) for report_id in report_ids]
         return building.remove_reports(self.workspace, ids)
+
+    def segment_reports(
+        self, source: PathLike | pd.DataFrame, *, method: Method = DEFAULT_METHOD, **options: Any
+    ) -> pd.DataFrame:
+        """Return the `words` and `terms` of each report in `source`, read as by `add_reports`; no graph is needed."""
+        from kg.segmentation import segment_source
+
+        path_or_frame = Path(source).expanduser() if isinstance(source, str | os.PathLike) else source
+        return to_dataframe(segment_source(self.workspace, path_or_frame, build_read_options(options), method))
+
+    def discover_terms(self) -> pd.DataFrame:
+        """Find the long terms of the Chinese and Japanese reports again, and list them."""
+        from kg.segmentation import rediscover_terms
+
+        return to_dataframe(rediscover_terms(self.workspace))
 
     def get_stats(self) -> overview.Stats:
         """Return the numbers of reports, steps, terms and links, the date range and the category fields."""

@@ -23,7 +23,7 @@ from queries.graph import Graph
 from queries.similarity_index import SimilarityIndex
 
 # Increase when the projection, term linking or the similarity index changes, so that graphs are rebuilt.
-PROJECTION_VERSION = 2
+PROJECTION_VERSION = 3
 MANIFEST_SETTING = "manifest"
 DIRECTORY_PREFIX = "projection-"
 GRAPH_FILE = "graph.lbug"
@@ -94,13 +94,19 @@ def _seal_file(path: Path) -> FileRecord:
     return FileRecord(status.st_size, status.st_mtime_ns, _compute_checksum(path))
 
 
-def publish_revision(store: Store, graph_directory: Path, model: str, progress: Progress) -> None:
-    """Project `store` into a new directory; readers switch to it when the caller's transaction commits."""
+def publish_revision(store: Store, graph_directory: Path, model: str, progress: Progress, *, erase: bool) -> None:
+    """Project `store` into a new directory; readers switch to it when the caller's transaction commits.
+
+    With `erase`, terms are discovered again, so that none depends on deleted text.
+    """
+    from kg.discovery import prune_discovery, update_discovery
     from kg.projection import project_store
     from queries.similarity_writer import write_index
 
     progress("Projecting", 0, 2)
+    update_discovery(store, model, force=erase)
     tables = project_store(store, model)
+    prune_discovery(store, tables["Term"]["text"].to_pylist())
     progress("Projecting", 1, 2)
     revision = uuid.uuid4().hex
     directory = graph_directory / f"{DIRECTORY_PREFIX}{revision}"

@@ -4,12 +4,15 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from extractors.segmentation.matching import TermMatcher
+from kg.discovery import load_discovery
 from kg.store import Document, Store
 from kg.vocabulary import Vocabulary
 from ontology.normalization import normalize_term
 
 # A longer span is a tagging error, and would exceed Neo4j's limit on the size of an index key.
 MAX_TERM_LENGTH = 100
+DISCOVERED_TYPE = "Discovered"
 
 
 class Term(Struct, frozen=True, gc=False):
@@ -27,6 +30,7 @@ class TermIndex:
 
     def __init__(self, store: Store, vocabulary: Vocabulary) -> None:
         self._linker = vocabulary.linker
+        self._matcher = TermMatcher(load_discovery(store).terms)
         self._terms: dict[str, Term] = {}
         self._ids_by_spelling: dict[tuple[str, str, str], str] = {}
 
@@ -38,6 +42,12 @@ class TermIndex:
             if entity.end - entity.start <= MAX_TERM_LENGTH:
                 spelling = (text[entity.start : entity.end], entity.type, language)
                 mentions.append((entity.start, known_ids.get(spelling) or self._add_spelling(spelling)))
+        if spans := self._matcher.find_spans(text, language):
+            entity_texts = {self._terms[term_id].text for _, term_id in mentions}
+            for start, end in spans:
+                if normalize_term(text[start:end]) not in entity_texts:
+                    spelling = (text[start:end], DISCOVERED_TYPE, language)
+                    mentions.append((start, known_ids.get(spelling) or self._add_spelling(spelling)))
         return sorted(mentions)
 
     def get_terms(self) -> Iterable[Term]:
@@ -47,5 +57,6 @@ class TermIndex:
         text, term_type, language = normalize_term(spelling[0]), *spelling[1:]
         term_id = self._ids_by_spelling[spelling] = f"{language}:{term_type}:{text}"
         if term_id not in self._terms:
-            self._terms[term_id] = Term(term_id, text, term_type, language, self._linker.link(text, term_type))
+            concept_id = self._linker.link(text, term_type, language)
+            self._terms[term_id] = Term(term_id, text, term_type, language, concept_id)
         return term_id

@@ -145,7 +145,7 @@ class Workspace:
                         store.delete_model_extractions(manifest.model)
                     is_current = manifest is not None and manifest.is_usable(self.directory, version)
                     if store.change_count != change_count or not is_current:
-                        publish_revision(store, self.directory, version, self.progress)
+                        publish_revision(store, self.directory, version, self.progress, erase=erase)
             finally:
                 delete_unpublished_revisions(self.directory, store.get_setting(MANIFEST_SETTING, Manifest))
             if models:

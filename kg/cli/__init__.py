@@ -14,6 +14,7 @@ from kg.cli import (
     export,
     questions,
     reports,
+    segment,
     serve,
     similar,
     sync,
@@ -43,6 +44,7 @@ COMMANDS = {
     "train": training.train_model,
     "evaluate": training.evaluate_model,
     "extract": building.extract_file,
+    "segment": segment.segment_file,
     "tune-embedding": similar.tune_embedding,
     "cypher": cypher.print_query_result,
     "sync": sync.sync_neo4j,
@@ -60,6 +62,7 @@ app = typer.Typer(
 )
 for name, function in COMMANDS.items():
     app.command(name)(expand_option_groups(function))
+terms.app.command("discover")(expand_option_groups(segment.discover_terms))
 app.add_typer(terms.app, name="terms")
 
 

@@ -1,0 +1,1 @@
+"""Word segmentation and term discovery for Chinese and Japanese."""
