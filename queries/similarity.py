@@ -22,14 +22,15 @@ BLOCK_WEIGHTS = {
     Block.THING: 0.35,
     Block.OCCURRENCE: 0.35,
     Block.HAZARD: 0.2,
+    Block.CONTEXT: 0.1,
 }
 EMBEDDING_WEIGHT = 0.5
 # The best `HEAD_SIZE` reports gain from resembling the best `FEEDBACK_SIZE`: pseudo-relevance feedback.
 HEAD_SIZE = 50
 FEEDBACK_SIZE = 10
-FEEDBACK_WEIGHT = 2.5
+FEEDBACK_WEIGHT = 6.0
 # A query with this many word features has half of `MAX_BREVITY`.
-SHORT_QUERY_LENGTH = 10
+SHORT_QUERY_LENGTH = 7
 MAX_BREVITY = 0.9
 SCORE_DECIMALS = 4
 # Exceeds the error that an engine's float32 cosine can leave in a score.

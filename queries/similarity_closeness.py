@@ -10,7 +10,8 @@ from queries.similarity_features import HASH_BITS, Block
 
 # A report that holds this share of the query's words is close, whatever the query is about.
 EXACT_WORD_COVERAGE = 0.65
-MIN_TOPICALITY = 0.5
+# Low, since missing a real incident is worse than showing a stray one.
+MIN_TOPICALITY = 0.4
 # For a query about safety, one of these suffices.
 MIN_COVERAGE = 0.25
 MIN_COSINE = 0.6

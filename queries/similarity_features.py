@@ -40,6 +40,7 @@ class Block(IntEnum):
     THING = 6
     OCCURRENCE = 7
     HAZARD = 8
+    CONTEXT = 9
 
 
 STEP_BLOCKS = {
@@ -47,6 +48,11 @@ STEP_BLOCKS = {
     "Condition": Block.CONDITION,
     "Event": Block.EVENT,
     "Consequence": Block.CONSEQUENCE,
+}
+# The block of a term, by the root of its concept; people, body parts, locations and the rest are CONTEXT.
+TERM_BLOCKS = {
+    **dict.fromkeys(("Equipment", "Gas", "Chemical", "Control", "Activity", "Inspection"), Block.THING),
+    **dict.fromkeys(("Occurrence", "Condition", "Event"), Block.OCCURRENCE),
 }
 OCCURRENCE_TYPES = ("Occurrence", "Injury")
 
@@ -77,7 +83,9 @@ def is_occurrence(ontology: Ontology, concept_id: str) -> bool:
 
 def hash_term(ontology: Ontology, concept_id: str) -> list[int]:
     """Return the features of a term that denotes `concept_id`: that concept, its ancestors and its hazard classes."""
-    block = Block.OCCURRENCE if is_occurrence(ontology, concept_id) else Block.THING
+    if ontology.concepts[concept_id].kind == "HazardClass":
+        return [hash_feature(Block.HAZARD, concept_id)]
+    block = TERM_BLOCKS.get(ontology.get_root(concept_id), Block.CONTEXT)
     return [
         *(hash_feature(block, name) for name in list_lineage(ontology, concept_id)),
         *(hash_feature(Block.HAZARD, name) for name in ontology.concepts[concept_id].hazard_classes),

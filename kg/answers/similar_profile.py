@@ -1,16 +1,18 @@
 """What a text is searched by: its words, steps, links and things."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from msgspec import structs
 
-from extractors.extraction import Extraction
+from extractors.extraction import Entity, Extraction
 from kg.terms import MAX_TERM_LENGTH
 from kg.vocabulary import Vocabulary
 from ontology.normalization import normalize_term
+from ontology.word_forms import CJK_PATTERN
 from queries.keys import to_keys
 from queries.similarity_features import (
     Integers,
@@ -26,10 +28,11 @@ from queries.words import join_words
 
 # Nearly every report has a worker, so sharing one explains nothing.
 PERSON_TYPE = "Person"
-MAX_KEYWORD_COUNT = 3
+MAX_KEYWORD_COUNT = 4
 # A narrative is largely background: beyond a few words, only this share of it is expected to state anything.
 BACKGROUND_FREE_LENGTH = 20
 STATED_SHARE = 0.4
+_WORD = re.compile(r"\w+")
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,23 @@ def build_query_profile(text: str, extraction: Extraction, vocabulary: Vocabular
     if concept := vocabulary.ontology.find_concept(text.strip()):
         return Profile(text, structs.replace(extraction, steps=(), links=()), vocabulary, [concept.id]), 1.0
     profile = Profile(text, extraction, vocabulary)
+    if len(words := list(_WORD.finditer(text))) <= MAX_KEYWORD_COUNT and len(text) <= MAX_TERM_LENGTH:
+        entities = [*extraction.entities, *_find_untagged_things(profile, words)]
+        profile = Profile(text, structs.replace(extraction, entities=tuple(entities)), vocabulary)
     if len(join_words(text).split()) <= MAX_KEYWORD_COUNT:
         # Here a term such as "leak" asks for that step, even if the tagger found none.
-        profile = Profile(text, extraction, vocabulary, [item.concept for item in profile.mentions if item.concept])
+        named_ids = [mention.concept for mention in profile.mentions if mention.concept]
+        profile = Profile(text, profile.extraction, vocabulary, named_ids)
     return profile, profile.compute_topicality()
+
+
+def _find_untagged_things(profile: Profile, words: Sequence[re.Match[str]]) -> Iterator[Entity]:
+    linked_mentions = [mention for mention in profile.mentions if mention.concept]
+    for word in words:
+        # A run of CJK characters is a sentence, not a word.
+        if CJK_PATTERN.search(word[0]):
+            continue
+        if all(mention.end <= word.start() or word.end() <= mention.start for mention in linked_mentions):
+            concept_id = profile.vocabulary.linker.link(word[0])
+            if concept_id and not is_occurrence(profile.ontology, concept_id):
+                yield Entity(*word.span(), profile.ontology.get_root(concept_id), 1.0)
