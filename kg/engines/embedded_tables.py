@@ -3,11 +3,14 @@
 That is several times faster than projecting the store again, and is by construction the same revision.
 """
 
+from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import ladybug
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from kg.engines.embedded import open_database
 from kg.schema import EDGE_TYPES, NODE_TYPES, EdgeType, NodeType
@@ -36,3 +39,12 @@ def read_tables(graph_path: Path) -> Tables:
             with result:
                 tables[table.name] = result.get_as_arrow()
     return tables
+
+
+def select_rows(table: pa.Table, column: pa.Array | pa.ChunkedArray, values: Collection[Any]) -> pa.Table:
+    """Return the rows of `table` at which `column` holds one of `values`."""
+    return table.filter(pc.is_in(column, pa.array(values, column.type)))
+
+
+def list_rows(table: pa.Table) -> list[tuple[Any, ...]]:
+    return list(zip(*(column.to_pylist() for column in table.columns), strict=True))

@@ -55,5 +55,5 @@ def restrict_to_owned_nodes(query: str) -> str:
 def read_state(runner: neo4j.Session | neo4j.Transaction) -> tuple[SyncState, int]:
     """Return the recorded state, and the number of our nodes that the database holds now."""
     records = list(runner.run(_STATE_QUERY))
-    properties = next((record["state"] for record in records if record["state"]), {})
+    properties: dict[str, object] = next((record["state"] for record in records if record["state"]), {})
     return msgspec.convert(properties, SyncState), sum(record["node_count"] for record in records)

@@ -6,35 +6,32 @@ is all that a sync needs to finish an interrupted one.
 
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import batched
 from typing import Any
 
 import neo4j
 import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec import Struct
 
-from kg.engines.embedded_tables import read_tables
+from kg.engines.embedded_tables import list_rows, read_tables, select_rows
 from kg.engines.neo4j_connection import Neo4jSettings, open_session
+from kg.engines.neo4j_reports import REPORT_NODES, ReportTables, delete_reports, write_reports
 from kg.engines.neo4j_state import GRAPH_ID_SETTING, read_state
 from kg.engines.neo4j_writer import Row, Writer, create_constraints, create_vector_index, fetch_edges, fetch_nodes
 from kg.progress import Progress
 from kg.projection import Tables
 from kg.revision import GRAPH_FILE, Manifest
-from kg.schema import EDGE_TYPES, NODE_TYPES, REPORT, STEP, EdgeType, NodeType
+from kg.schema import EDGE_TYPES, NODE_TYPES, REPORT, EdgeType, NodeType
 from kg.workspace import Workspace
 from ontology.errors import SafetyKgError
-from queries.sequences import POSITION_BITS
 
 REPORT_BATCH_SIZE = 500
 SHARED_BATCH_SIZE = 5000
 
-# A report owns its steps and the edges that start at either. All reports share the other tables.
-_SHARED_NODES = [node for node in NODE_TYPES if node not in (REPORT, STEP)]
+_SHARED_NODES = [node for node in NODE_TYPES if node not in REPORT_NODES]
 _SHARED_EDGES = [edge for edge in EDGE_TYPES if edge.source in _SHARED_NODES]
-_REPORT_EDGES = [edge for edge in EDGE_TYPES if edge not in _SHARED_EDGES]
 
 
 class SyncSummary(Struct):
@@ -75,31 +72,11 @@ def _describe_interruption(uri: str, error: Exception) -> str:
     )
 
 
-def _select_rows(table: pa.Table, column: pa.ChunkedArray, values: Collection[Any]) -> pa.Table:
-    return table.filter(pc.is_in(column, pa.array(values, column.type)))
-
-
-def _list_rows(table: pa.Table) -> list[Row]:
-    return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
-
-
 def _group_by_source(rows: Sequence[Row]) -> dict[Any, list[Row]]:
     groups = defaultdict(list)
     for row in sorted(rows, key=lambda row: row[1]):
         groups[row[0]].append(row)
     return groups
-
-
-def match_steps(old_steps: Sequence[Row], new_steps: Sequence[Row]) -> dict[int, int]:
-    """Map old ids to new ones for the (id, concept, text) steps that a report still has, wherever they now are."""
-    candidates = defaultdict(list)
-    for step_id, *content in sorted(new_steps, reverse=True):
-        candidates[step_id >> POSITION_BITS, *content].append(step_id)
-    return {
-        step_id: matches.pop()
-        for step_id, *content in sorted(old_steps)
-        if (matches := candidates[step_id >> POSITION_BITS, *content])
-    }
 
 
 class _Sync:
@@ -167,27 +144,27 @@ class _Sync:
     def _write_shared_nodes(self, node: NodeType, table: pa.Table) -> list[Any]:
         """Create and update nodes, and return the keys of those that `table` does not have."""
         stored = {row[0]: row for row in fetch_nodes(self._session, node, node.properties)}
-        rows = {row[0]: row for row in _list_rows(table)}
+        rows = {row[0]: row for row in list_rows(table)}
         changed_keys = [key for key, row in rows.items() if stored.get(key) != row]
         for keys in batched(changed_keys, SHARED_BATCH_SIZE, strict=False):
             with self._open_writer() as writer:
                 writer.create_nodes(
-                    node, _select_rows(table, table[node.key], [key for key in keys if key not in stored])
+                    node, select_rows(table, table[node.key], [key for key in keys if key not in stored])
                 )
-                writer.update_nodes(node, _select_rows(table, table[node.key], [key for key in keys if key in stored]))
+                writer.update_nodes(node, select_rows(table, table[node.key], [key for key in keys if key in stored]))
         return [key for key in stored if key not in rows]
 
     def _write_shared_edges(self, edge: EdgeType, table: pa.Table) -> None:
-        stored, rows = _group_by_source(fetch_edges(self._session, edge)), _group_by_source(_list_rows(table))
+        stored, rows = _group_by_source(fetch_edges(self._session, edge)), _group_by_source(list_rows(table))
         changed_keys = [key for key in stored | rows if stored.get(key) != rows.get(key)]
         for keys in batched(changed_keys, SHARED_BATCH_SIZE, strict=False):
             with self._open_writer() as writer:
                 writer.delete_edges(edge, [key for key in keys if key in stored])
-                writer.create_edges(edge, _select_rows(table, table["source"], keys))
+                writer.create_edges(edge, select_rows(table, table["source"], keys))
 
     def _write_reports(self, tables: Tables) -> None:
         names = ["key", "source", "digest"]
-        rows = {row[0]: row for row in _list_rows(tables[REPORT.name].select(names))}
+        rows = {row[0]: row for row in list_rows(tables[REPORT.name].select(names))}
         stored = {row[0]: row for row in fetch_nodes(self._session, REPORT, names)}
         # A key comes from the id alone, so with another source it is another report.
         kept_keys = {key for key, source, _ in stored.values() if key in rows and rows[key][1] == source}
@@ -197,41 +174,13 @@ class _Sync:
         self.summary.added_count = len(rows) - len(kept_keys)
         self.summary.updated_count = len(changed_keys) - self.summary.added_count
 
+        report_tables = ReportTables(tables)
         done_count, total_count = 0, len(removed_keys) + len(changed_keys)
         for keys in batched(removed_keys, REPORT_BATCH_SIZE, strict=False):
             with self._open_writer() as writer:
-                writer.delete_nodes(STEP, [step[0] for step in _fetch_steps(writer, keys)])
-                writer.delete_nodes(REPORT, keys)
+                delete_reports(writer, keys)
             self._progress("Syncing reports", done_count := done_count + len(keys), total_count)
         for keys in batched(changed_keys, REPORT_BATCH_SIZE, strict=False):
             with self._open_writer() as writer:
-                _write_report_batch(writer, tables, keys, [key for key in keys if key in kept_keys])
+                write_reports(writer, report_tables, keys, [key for key in keys if key in kept_keys])
             self._progress("Syncing reports", done_count := done_count + len(keys), total_count)
-
-
-def _fetch_steps(writer: Writer, report_keys: Sequence[int]) -> list[Row]:
-    return writer.fetch_steps([(key << POSITION_BITS, (key + 1) << POSITION_BITS) for key in report_keys])
-
-
-def _select_owned_rows(table: pa.Table, column: str, owner: NodeType, report_keys: Collection[int]) -> pa.Table:
-    """Return the rows of the reports `report_keys`; `column` holds the keys of `owner` nodes."""
-    return _select_rows(table, pc.shift_right(table[column], POSITION_BITS if owner is STEP else 0), report_keys)
-
-
-def _write_report_batch(writer: Writer, tables: Tables, keys: Sequence[int], stored_keys: Sequence[int]) -> None:
-    """Write the reports `keys`, of which `stored_keys` are in the database already."""
-    reports = _select_owned_rows(tables[REPORT.name], REPORT.key, REPORT, keys)
-    steps = _select_owned_rows(tables[STEP.name], STEP.key, STEP, keys)
-    # A step that is still there keeps its node, and so whatever users attached to it.
-    old_steps = _fetch_steps(writer, stored_keys)
-    new_ids = match_steps(old_steps, _list_rows(steps.select([STEP.key, "concept", "text"])))
-    writer.delete_nodes(STEP, [step[0] for step in old_steps if step[0] not in new_ids])
-    writer.renumber_steps(new_ids)
-    existing_keys = {REPORT.name: stored_keys, STEP.name: list(new_ids.values())}
-    for node, table in ((REPORT, reports), (STEP, steps)):
-        exists = pc.is_in(table[node.key], pa.array(existing_keys[node.name], pa.int64()))
-        writer.update_nodes(node, table.filter(exists))
-        writer.create_nodes(node, table.filter(pc.invert(exists)))
-    for edge in _REPORT_EDGES:
-        writer.delete_edges(edge, existing_keys[edge.source.name])
-        writer.create_edges(edge, _select_owned_rows(tables[edge.name], "source", edge.source, keys))

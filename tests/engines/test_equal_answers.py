@@ -1,13 +1,20 @@
 """Every question, asked of both engines."""
 
+import re
+
 import msgspec
 import pytest
 
+from kg.answers.briefing import create_briefing
 from kg.answers.causes import answer_causes, find_effects
+from kg.answers.diagram import build_diagram
 from kg.answers.next_steps import order_steps, predict_next_steps
 from kg.answers.overview import count_reports, count_steps
 from kg.answers.reports import list_reports
 from kg.answers.similar import find_similar_reports
+from kg.answers.terms import count_terms
+from kg.engines.neo4j_state import restrict_to_owned_nodes
+from queries.graph import CYPHER_DIRECTORY
 
 QUESTIONS = [
     (predict_next_steps, [["leak"]], {}),
@@ -33,6 +40,10 @@ QUESTIONS = [
     (find_similar_reports, ["Ammonia leaked from a corroded pipe"], {}),
     (find_similar_reports, ["はしごから転落して骨折した"], {}),
     (find_similar_reports, [], {"report": "EX-001"}),
+    (create_briefing, ["Replace roof sheets from a ladder"], {}),
+    (count_terms, [], {"broad": True}),
+    (build_diagram, [], {}),
+    (build_diagram, [], {"center": "leak"}),
 ]
 FILTERS = {
     "all": {},
@@ -49,9 +60,13 @@ def ask_question(graph, question, arguments, options):
         return msgspec.to_builtins(question(snapshot, *arguments, **options))
 
 
-def allow_rounding(row):
+def allow_rounding(value, name=None):
     """The engines sum a cosine in different orders, which can move the last printed digit of a score."""
-    return row | {"score": pytest.approx(row["score"], abs=1.1e-4)} if "score" in row else row
+    if isinstance(value, dict):
+        return {key: allow_rounding(item, key) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(allow_rounding, value))
+    return pytest.approx(value, abs=1.1e-4) if name == "score" else value
 
 
 @pytest.mark.parametrize("filter_name", FILTERS)
@@ -61,9 +76,8 @@ def allow_rounding(row):
 def test_engines_give_equal_answers(example_graph, neo4j_example_graph, question, arguments, options, filter_name):
     options = options | FILTERS[filter_name]
     expected = ask_question(example_graph, question, arguments, options)
-    assert expected["rows"] or filter_name != "all"
-    expected["rows"] = [allow_rounding(row) for row in expected["rows"]]
-    assert ask_question(neo4j_example_graph, question, arguments, options) == expected
+    assert expected.get("rows") != [] or filter_name != "all"
+    assert ask_question(neo4j_example_graph, question, arguments, options) == allow_rounding(expected)
 
 
 def test_engines_give_equal_stats(example_graph, neo4j_example_graph):
@@ -85,6 +99,14 @@ def test_users_nodes_are_never_counted(example_graph, neo4j_example_graph, query
             assert ask_question(neo4j_example_graph, question, [["leak"]], {}) == expected
     finally:
         query_neo4j("MATCH (node:Mine) DETACH DELETE node")
+
+
+@pytest.mark.parametrize("path", sorted(CYPHER_DIRECTORY.glob("*.cypher")), ids=lambda path: path.stem)
+def test_every_label_in_a_query_is_restricted_to_synced_nodes(path):
+    query = re.sub("//.*", "", restrict_to_owned_nodes(path.read_text(encoding="utf-8")))
+    labels = re.findall(r":\s*([A-Z][a-z]\w*)", query)
+    assert labels
+    assert all(label.startswith("SafetyKg") for label in labels)
 
 
 def test_command_takes_the_engine(example_directory, neo4j_example_graph, run_kg):

@@ -10,7 +10,7 @@ from msgspec.structs import astuple
 import kg
 from kg import RejectStep, SafetyKgError
 from kg.engines import neo4j_sync
-from kg.engines.neo4j_sync import match_steps
+from kg.engines.neo4j_reports import match_steps
 from kg.projection import project_store
 from kg.schema import EDGE_TYPES, NODE_TYPES
 from tests.neo4j_server import find_free_port
