@@ -168,14 +168,7 @@ class OntologyEditor:
         if source.id in self.list_lineage(target.id):
             raise SafetyKgError(f"Cannot merge {source.id!r} into {target.id!r}, which is the same or narrower.")
         del self.concepts[source.id]
-        for child in [concept for concept in self.concepts.values() if concept.broader == source.id]:
-            self.concepts[child.id] = replace(child, broader=target.id)
-        if source.kind != target.kind:
-            self.concepts |= {
-                id_: replace(concept, kind=self.list_lineage(id_)[-1])
-                for id_, concept in self.concepts.items()
-                if target.id in self.list_lineage(id_)[1:]
-            }
+        self._move_children(source.id, target.id)
         for language, texts in source.synonyms.items():
             for text in texts:
                 target = _add_synonym(target, language, text)
@@ -190,6 +183,16 @@ class OntologyEditor:
             target = _add_synonym(target, "en", source.id)
         hazard_classes = tuple(sorted({*target.hazard_classes, *source.hazard_classes}))
         self._put_concept(replace(target, hazard_classes=hazard_classes))
+
+    def _move_children(self, source_id: str, target_id: str) -> None:
+        for child in [concept for concept in self.concepts.values() if concept.broader == source_id]:
+            self.concepts[child.id] = replace(child, broader=target_id)
+        root = self.list_lineage(target_id)[-1]
+        self.concepts |= {
+            concept.id: replace(concept, kind=root)
+            for concept in self.concepts.values()
+            if concept.kind != root and target_id in self.list_lineage(concept.id)[1:]
+        }
 
     def _assign_term(self, term: str, concept_id: str | None) -> None:
         """Link `term` to `concept_id`, and take it from the synonyms of every concept."""

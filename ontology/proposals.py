@@ -21,13 +21,11 @@ _IDENTIFIER_PATTERN = re.compile(
     r"(?:[a-z]{1,3}-?)?\d[a-z\d.]*|(?<![a-z'’])[a-z](?![a-z'’])|[〇一二两三四五六七八九十百千]"
 )
 # Two terms that differ in one of these differ in meaning, although their contexts are alike.
-_CONTRAST_WORDS = frozenset(
-    "one two three four five six seven eight nine ten first second third fourth fifth single double ii iii iv "
-    "due tre quattro cinque primo prima secondo seconda terzo terza "
-    "left right upper lower top bottom front rear back inner outer inlet outlet in out up down on off high low hot "
-    "cold open closed north south east west no not non without "
-    "destro destra sinistro sinistra superiore inferiore anteriore posteriore interno interna esterno esterna alto "
-    "alta basso bassa caldo calda freddo fredda senza".split()
+_CONTRAST_WORD_PATTERN = re.compile(
+    "one|two|three|four|five|six|seven|eight|nine|ten|first|second|third|fourth|fifth|single|double|ii|iii|iv|"
+    "left|right|upper|lower|top|bottom|front|rear|back|inner|outer|inlet|outlet|in|out|up|down|on|off|high|low|hot|"
+    "cold|open|closed|north|south|east|west|no|not|non|without|senza|due|tre|quattro|cinque|"
+    "(?:prim|second|terz|destr|sinistr|superior|inferior|anterior|posterior|intern|estern|alt|bass|cald|fredd)[aeio]"
 )
 _CONTRAST_PATTERN = re.compile(
     "[左右上下前後后内外高低入出開开閉闭東东西南北未不無无非]|な[いかしく]|^(?:un|de|dis)(?=[a-z]{4})"
@@ -90,7 +88,7 @@ def _join_stems(text: str) -> str:
 
 def _list_markers(text: str) -> list[str]:
     digits = "".join(str(unicodedata.digit(character, character)) for character in text)
-    words = [word for word in split_words(text) if word in _CONTRAST_WORDS]
+    words = [word for word in split_words(text) if _CONTRAST_WORD_PATTERN.fullmatch(word)]
     identifiers = [identifier.replace("-", "") for identifier in _IDENTIFIER_PATTERN.findall(digits)]
     return sorted([*identifiers, *_CONTRAST_PATTERN.findall(text), *words])
 

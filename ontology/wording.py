@@ -111,40 +111,38 @@ class WordingChecker:
             first = last + 1
 
     def _build_table(self, language: str) -> dict[Key, _Entry]:
-        table: dict[Key, _Entry] = {}
-        meanings: dict[str, _Meaning] = {}
+        concepts = self._ontology.concepts.values()
+        meanings = {c.id: _Meaning(c.labels[language], c.id) for c in concepts if language in c.labels}
+        # A later entry replaces an earlier one with the same key.
+        entries = [
+            *(_Entry(text, _Meaning()) for concept in concepts for text in concept.synonyms.get(language, ())),
+            *(_Entry(meaning.preferred or "", meaning) for meaning in meanings.values()),
+            *self._list_set_entries(language, meanings),
+        ]
+        table = {_create_key(entry.term, language): entry for entry in entries}
+        for decision in self._synonyms:
+            # Another language's synonym counts too ("FLT" in an Italian draft), unless it is also a word of this one.
+            key = _create_key(decision.term, language)
+            if decision.concept in meanings and (decision.language == language or key not in table):
+                table[key] = _Entry(decision.term, meanings[decision.concept])
+        return table
+
+    def _list_set_entries(self, language: str, meanings: Mapping[str, _Meaning]) -> Iterator[_Entry]:
+        """Yield the terms of the built-in sets; a set that has a concept's label takes that concept's meaning."""
         concept_ids = defaultdict(list)
-
-        def add_term(term: str, meaning: _Meaning) -> None:
-            table[_create_key(term, language)] = _Entry(term, meaning)
-
-        for concept in self._ontology.concepts.values():
-            for synonym in concept.synonyms.get(language, ()):
-                add_term(synonym, _Meaning())
-            if label := concept.labels.get(language):
-                meanings[concept.id] = _Meaning(label, concept.id)
-                concept_ids[normalize_term(label)].append(concept.id)
-        for meaning in meanings.values():
-            add_term(meaning.preferred or "", meaning)
+        for concept_id, meaning in meanings.items():
+            concept_ids[normalize_term(meaning.preferred or "")].append(concept_id)
         for decision in self._synonyms:
             concept_ids[normalize_term(decision.term)].append(decision.concept)
         for terms, has_preferred in load_synonym_sets(language):
-            meaning = _Meaning(terms[0] if has_preferred else None)
-            known_ids = [id_ for term in terms for id_ in concept_ids.get(normalize_term(term), ())]
-            if has_preferred and known_ids and known_ids[0] in meanings:
-                meaning = meanings[known_ids[0]]
+            known_ids = (id_ for term in terms for id_ in concept_ids.get(normalize_term(term), ()) if has_preferred)
+            meaning = meanings.get(next(known_ids, "")) or _Meaning(terms[0] if has_preferred else None)
             for term in terms:
                 # The label of another concept, or a term that the user has decided otherwise, leaves the set.
                 name = normalize_term(term)
-                is_other_label = has_preferred and meaning.concept not in concept_ids.get(name, [meaning.concept])
+                is_other_label = has_preferred and name in concept_ids and meaning.concept not in concept_ids[name]
                 if not is_other_label and self._overrides.get(name, meaning.concept or "") == (meaning.concept or ""):
-                    add_term(term, meaning)
-        for decision in self._synonyms:
-            # Another language's synonym counts too ("FLT" in an Italian draft), unless it is also a word of this one.
-            is_foreign_homograph = decision.language != language and _create_key(decision.term, language) in table
-            if decision.concept in meanings and not is_foreign_homograph:
-                add_term(decision.term, meanings[decision.concept])
-        return table
+                    yield _Entry(term, meaning)
 
 
 def _stem_token(token: str, language: str) -> str:

@@ -49,7 +49,7 @@ def parse_edits(row: Row) -> list[TermEdit]:
     decision, term, concept, language = normalize_term(row["decision"]), row["term"], row["concept"], row["language"]
     synonyms = split_terms(row["synonyms"])
     match decision:
-        case "accept" | "prefer" if not concept:
+        case "accept" | "prefer" | "merge" if not concept and not (decision == "merge" and synonyms):
             raise SafetyKgError(f"{decision} needs a concept. Fill in the column 'concept'.")
         case "accept":
             return [AcceptTerm(text, concept, language) for text in (term, *synonyms)]
@@ -57,10 +57,8 @@ def parse_edits(row: Row) -> list[TermEdit]:
             return [RejectTerm(text) for text in (term, *synonyms)]
         case "merge" if concept:
             return [MergeTerm(text, concept, language) for text in (term, *synonyms)]
-        case "merge" if synonyms:
-            return [MergeTerm(text, term, language) for text in synonyms]
         case "merge":
-            raise SafetyKgError("merge needs a concept or synonyms. Fill in one of those columns.")
+            return [MergeTerm(text, term, language) for text in synonyms]
         case "add":
             return [AddConcept(term, concept, tuple(synonyms), language)]
         case "prefer":
