@@ -60,7 +60,7 @@ def _reorder_rows(
     """Swap `rows` within each column while that makes heavy edges shorter, or moves them off other nodes."""
     indexes = {node.id: index for index, node in enumerate(diagram.nodes)}
     sources, targets = np.array([(indexes[edge.source], indexes[edge.target]) for edge in diagram.edges]).T
-    weights = np.array([(edge.report_count or 1) * (1 + (edge.kind == "cause")) for edge in diagram.edges], float)
+    weights = np.array([(edge.report_count or 1) ** 1.5 * (1 + 2 * (edge.kind == "cause")) for edge in diagram.edges], float)
     spans = (columns[targets] - columns[sources])[:, None]
     fractions = (columns - columns[sources, None]) / np.where(spans == 0, np.inf, spans)
     # Each pair is an edge and a node in a column that it crosses, at `progress` of the way to the target's row.
@@ -98,7 +98,7 @@ def _compute_free_layout(diagram: Diagram) -> list[Point]:
         subgraph: nx.Graph[str] = nx.Graph()
         subgraph.add_nodes_from(sorted(component))
         subgraph.add_edges_from(sorted(graph.edges(component)))
-        layout = nx.kamada_kawai_layout(subgraph, scale=0.6 * ROW_HEIGHT * (len(component) - 1) ** 0.55)
+        layout = nx.spring_layout(subgraph, iterations=200, scale=0.6 * ROW_HEIGHT * (len(component) - 1) ** 0.6, seed=0)
         points = np.array(list(layout.values())) * (COLUMN_WIDTH / ROW_HEIGHT, 1)
         points -= points.min(axis=0)
         width, height = points.max(axis=0).tolist()

@@ -25,7 +25,8 @@ class Highlight(Struct, frozen=True):
 def highlight_text(text: str, highlights: Iterable[Highlight]) -> Markup:
     """Return HTML whose text content is exactly `text`. Highlights may overlap; earlier ones enclose later ones."""
     ordered = sorted(enumerate(highlights), key=lambda item: -item[1].start)
-    offsets = sorted({0, len(text), *(offset for _, item in ordered for offset in (item.start, item.end))})
+    boundaries = (offset for _, item in ordered for offset in (item.start, item.end))
+    offsets = sorted({0, len(text), *(offset for offset in boundaries if 0 < offset < len(text))})
     pieces, active = [], list[tuple[int, Highlight]]()
     for start, end in pairwise(offsets):
         while ordered and ordered[-1][1].start <= start:

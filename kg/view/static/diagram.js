@@ -2,9 +2,10 @@
 // Draws each .diagram element with vis-network, at the positions that the server computed.
 
 class DiagramView {
+  static SEGMENTER = new Intl.Segmenter("en", { granularity: "word" });
   static DEFAULT_EDGE_COUNT = 22;
-  static LABEL_WIDTH = 128;
-  static LINE_HEIGHT = 16;
+  static LABEL_WIDTH = 136;
+  static MIN_READABLE_SCALE = 0.55;
 
   constructor(element) {
     const { network, urls } = JSON.parse(element.querySelector("script").textContent);
@@ -79,7 +80,7 @@ class DiagramView {
       this.getControl(name)?.addEventListener("input", () => this.update());
     }
     this.getControl("search").addEventListener("input", ({ target }) => this.search(target.value));
-    this.getControl("fit").addEventListener("click", () => this.fitView());
+    this.getControl("fit").addEventListener("click", () => this.fitView(0));
     for (const button of this.element.querySelectorAll("[data-zoom]")) {
       button.addEventListener("click", () => this.network.moveTo({ scale: this.network.getScale() * button.dataset.zoom }));
     }
@@ -148,7 +149,7 @@ class DiagramView {
     this.listLabels();
     if (this.selection?.focusIds[0] === id) this.selectNode(id);
     else this.update();
-    if (newNodes.length) this.fitView();
+    if (newNodes.length) this.fitView(0);
   }
 
   findVisibleEdgeIds() {
@@ -159,7 +160,8 @@ class DiagramView {
     const strongest = new Map();
     if (this.getControl("strongest")?.checked) {
       // A weak link that runs backwards or far across the diagram costs more clarity than it adds.
-      const candidates = edges.filter((edge) => this.getSpan(edge) > 0 && this.getSpan(edge) <= (edge.data.kind === "cause" ? 3 : 2));
+      const isShort = (edge) => this.getSpan(edge) > 0 && this.getSpan(edge) <= (edge.data.kind === "cause" ? 3 : 2);
+      const candidates = edges.filter((edge) => edge.data.report_count > 1 && isShort(edge));
       const getRank = ({ data }) => data.report_count * (data.kind === "cause" ? 2 : 1);
       for (const edge of candidates.sort((a, b) => getRank(a) - getRank(b))) strongest.set(edge.from, edge).set(edge.to, edge);
     }
@@ -189,7 +191,7 @@ class DiagramView {
 
   getCurve(edge) {
     const span = this.getSpan(edge);
-    if (span <= 0) return { type: "curvedCW", roundness: 0.35 };
+    if (span <= 0) return { type: "curvedCW", roundness: Math.min(1, 0.3 + 50 / Math.hypot(this.nodes.get(edge.from).y - this.nodes.get(edge.to).y, span * this.columnWidth)) };
     // A level link arches over the nodes between its ends.
     const isLevel = this.kind !== "bow_tie" && span > 1 && this.nodes.get(edge.from).y === this.nodes.get(edge.to).y;
     return isLevel ? { type: "curvedCW", roundness: 0.42 / span } : { type: "cubicBezier", forceDirection: "horizontal", roundness: 0.55 };
@@ -243,11 +245,16 @@ class DiagramView {
     };
   }
 
-  fitView() {
+  // Below `minScale` the labels would be too small, so the view starts at the top left and the user pans.
+  fitView(minScale = DiagramView.MIN_READABLE_SCALE) {
     const { left, right, top, bottom } = this.getBounds();
     const { clientWidth, clientHeight } = this.element.querySelector(".diagram-canvas");
-    const scale = Math.min((clientWidth - 16) / (right - left), (clientHeight - 16) / (bottom - top), 1.2);
-    if (scale > 0) this.network.moveTo({ position: { x: (left + right) / 2, y: (top + bottom) / 2 }, scale });
+    const fittingScale = Math.min((clientWidth - 16) / (right - left), (clientHeight - 16) / (bottom - top), 1.2);
+    if (fittingScale <= 0) return;
+    const scale = Math.max(fittingScale, this.kind === "overview" || this.kind === "report" ? minScale : 0);
+    const x = Math.min((left + right) / 2, left + clientWidth / scale / 2);
+    const y = Math.min((top + bottom) / 2, top + clientHeight / scale / 2);
+    this.network.moveTo({ position: { x, y }, scale });
   }
 
   drawLanes(context) {
@@ -268,7 +275,7 @@ class DiagramView {
 
   wrapLabel(context, label, width) {
     const lines = [""];
-    for (const { segment } of new Intl.Segmenter("en", { granularity: "word" }).segment(label)) {
+    for (const { segment } of DiagramView.SEGMENTER.segment(label)) {
       if (lines.at(-1) && segment.trim() && context.measureText(lines.at(-1) + segment).width > width) lines.push("");
       lines[lines.length - 1] += segment;
     }
@@ -277,6 +284,7 @@ class DiagramView {
 
   drawLabels(context) {
     Object.assign(context, { textBaseline: "middle", lineJoin: "round", lineWidth: 4, strokeStyle: "#fffffff0" });
+    const fontSize = Math.min(Math.max(12 / this.network.getScale(), this.kind === "bow_tie" ? 15 : 14), 18);
     const compact = new Intl.NumberFormat("en", { notation: "compact" });
     for (const node of this.nodes.values()) {
       const { id, x, y, data } = node;
@@ -288,11 +296,11 @@ class DiagramView {
       Object.assign(context, { font: `700 ${isHub ? 24 : radius > 20 ? 14 : 12}px ${this.font}`, textAlign: "center" });
       const count = data.report_count;
       context.fillText(count === null ? data.badge : count < 1000 ? count : compact.format(count), x, y + 1, 2 * radius - 4);
-      context.font = isHub ? `700 17px ${this.font}` : `500 ${side ? 15 : 14}px ${this.font}`;
+      context.font = isHub ? `700 17px ${this.font}` : `500 ${fontSize}px ${this.font}`;
       context.textAlign = ["right", "center", "left"][side + 1];
       const lines = this.wrapLabel(context, data.label, side || isHub ? 190 : DiagramView.LABEL_WIDTH);
       lines.forEach((line, index) => {
-        const offset = side ? (index - (lines.length - 1) / 2) * DiagramView.LINE_HEIGHT : radius + (isHub ? 20 : 13) + index * DiagramView.LINE_HEIGHT;
+        const offset = side ? (index - (lines.length - 1) / 2) * (fontSize + 1) : radius + (isHub ? 20 : 13) + index * (fontSize + 1);
         context.strokeText(line, x + side * 34, y + offset);
         context.fillText(line, x + side * 34, y + offset);
       });

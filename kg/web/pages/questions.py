@@ -14,7 +14,7 @@ from ontology.normalization import normalize_term
 
 EXAMPLE_COUNT = 10
 COMPLETION_COUNT = 12
-NEXT_ROW_COUNT = 12
+NEXT_ROW_COUNT = 10
 CAUSE_ROW_COUNT = 8
 CAUSE_VIEWS = {"causes": "Causes", "groups": "By kind", "chains": "Chains", "compare": "Compare", "effects": "Effects"}
 

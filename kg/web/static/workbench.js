@@ -25,6 +25,9 @@ function bindCompletion() {
 
 function bindForms() {
   document.addEventListener("change", ({ target }) => target.matches("[data-submit]") && target.form.requestSubmit());
+  document.addEventListener("click", ({ target }) => {
+    if (target.matches("[data-slow]")) setTimeout(() => (document.getElementById("slow").hidden = false), 1000);
+  });
   document.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
     if (key === "Enter" && (ctrlKey || metaKey)) target.form?.requestSubmit();
     if (key === "Escape") for (const menu of document.querySelectorAll(".menu, .filters details")) menu.open = false;

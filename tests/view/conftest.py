@@ -1,0 +1,1 @@
+from tests.view.browser_fixtures import browser, page  # noqa: F401
