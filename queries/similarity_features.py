@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,6 +93,7 @@ def hash_term(ontology: Ontology, concept_id: str) -> list[int]:
     ]
 
 
+@lru_cache(1 << 16)
 def describe_word(word: str) -> tuple[int, bool, bool]:
     """Return the feature of a word of `join_words`, whether it is a CJK character, and whether it is a stop word."""
     if CJK_PATTERN.match(word):

@@ -1,7 +1,7 @@
 """Building the similarity index from the projection's Arrow tables."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from itertools import batched, chain
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from queries.similarity_features import (
     HASH_BITS,
     Block,
     Integers,
-    describe_word,
+    describe_words,
     hash_link,
     hash_step,
     hash_term,
@@ -50,12 +50,11 @@ def write_index(directory: Path, tables: Mapping[str, pa.Table], words: Iterable
 
 
 def _list_word_postings(words: Iterable[str]) -> Iterator[Integers]:
-    describe = cache(describe_word)
     for chunk_index, texts in enumerate(batched(words, CHUNK_SIZE, strict=False)):
         lists = pc.split_pattern(pa.array([text.strip() for text in texts], pa.large_string()), " ")
         tokens = lists.flatten().dictionary_encode()
         rows = pc.list_parent_indices(lists).to_numpy() + chunk_index * CHUNK_SIZE
-        descriptions = np.array(list(map(describe, tokens.dictionary.to_pylist())), np.int64).T
+        descriptions = describe_words(tokens.dictionary.to_pylist())
         features, indexes, _ = hash_wording(descriptions.take(tokens.indices.to_numpy(), 1), rows)
         yield sort_distinct(features << ROW_BITS | rows[indexes])
 

@@ -1,6 +1,6 @@
 """A briefing for a crew: what the reports close to a task say, worst outcomes first."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Unpack
 
@@ -26,10 +26,12 @@ THIN_REPORT_COUNT = 10
 THIN_SECTION_REPORT_COUNT = 3
 ROW_COUNT = 4
 MAX_CHAIN_LENGTH = 4
+# A chain that starts at a Condition says what to prevent, which is worth this much severity.
+CONDITION_BONUS = 3.5
 CASE_COUNT = 3
 GUIDANCE_COUNT = 5
 # The share of the close reports that must hold an action or event for its controls to be given.
-GUIDANCE_SHARE = 0.25
+GUIDANCE_SHARES = {"Event": 0.25, "Action": 0.4}
 NO_INJURY = "no_injury"
 LIMITS_NOTE = (
     "Counts are of filed reports, read by a model: they are not the risk of the work, and a hazard that is not "
@@ -70,7 +72,9 @@ class CloseReports:
         return len(self.get_support(pattern).keys)
 
     def get_severity(self, pattern: Pattern) -> int:
-        return max(self.ontology.concepts[concept_id].severity for concept_id in pattern)
+        """Return the severity of the worst outcome of `pattern`, or 0 if it does not end in one."""
+        severities = [self.ontology.concepts[concept_id].severity for concept_id in pattern]
+        return severities[-1] and max(severities)
 
     def list_steps(self, ancestor_id: str) -> list[Pattern]:
         """Return the step concepts under `ancestor_id` that the reports hold: worst first, then commonest."""
@@ -123,10 +127,9 @@ def _select_chains(reports: CloseReports, limit: int) -> list[Pattern]:
     """Choose the chains with the worst outcomes that each add a starting cause, preferring stated Conditions."""
     get_phase = reports.ontology.get_phase
     ranked = sorted(
-        (chain for chain in reports.chains if get_phase(chain[0]) != "Consequence"),
+        (chain for chain in reports.chains if get_phase(chain[0]) in ("Action", "Condition", "Event")),
         key=lambda chain: (
-            get_phase(chain[0]) != "Condition",
-            -reports.get_severity(chain),
+            -reports.get_severity(chain) - CONDITION_BONUS * (get_phase(chain[0]) == "Condition"),
             -reports.count_reports(chain),
             -len(chain),
             chain,
@@ -155,9 +158,12 @@ def _select_cases(reports: CloseReports) -> list[Document]:
 def _list_guidance(reports: CloseReports) -> list[Guidance]:
     """Give the controls of what the task names, then those of the actions and events common in the reports."""
     profile, ontology = reports.search.profile, reports.ontology
-    counts = Counter({pattern[0]: reports.count_reports(pattern) for pattern in sorted(reports.steps)})
-    min_count = max(GUIDANCE_SHARE * len(reports.documents), 2)
-    common_ids = [concept_id for concept_id, count in counts.most_common() if count >= min_count]
+    common_ids = [
+        pattern[0]
+        for phase, share in GUIDANCE_SHARES.items()
+        for pattern in reports.list_steps(phase)
+        if reports.count_reports(pattern) >= max(share * len(reports.documents), 2)
+    ]
     concept_ids = dict.fromkeys([*profile.steps, *profile.term_concepts, *profile.hazard_classes, *common_ids])
     return _build_guidance(ontology, concept_ids)[:GUIDANCE_COUNT]
 

@@ -61,9 +61,9 @@ class Profile:
 
     @cached_property
     def mentions(self) -> list[Mention]:
-        link_term = self.vocabulary.linker.link
+        link_term, language = self.vocabulary.linker.link, self.extraction.language
         return [
-            Mention(e.start, e.end, text, e.type, link_term(text, e.type))
+            Mention(e.start, e.end, text, e.type, link_term(text, e.type, language))
             for e in self.extraction.entities
             if e.end - e.start <= MAX_TERM_LENGTH
             for text in [normalize_term(self.text[e.start : e.end])]
@@ -142,6 +142,6 @@ def _find_untagged_things(profile: Profile, words: Sequence[re.Match[str]]) -> I
         if CJK_PATTERN.search(word[0]):
             continue
         if all(mention.end <= word.start() or word.end() <= mention.start for mention in linked_mentions):
-            concept_id = profile.vocabulary.linker.link(word[0])
+            concept_id = profile.vocabulary.linker.link(word[0], language=profile.extraction.language)
             if concept_id and not is_occurrence(profile.ontology, concept_id):
                 yield Entity(*word.span(), profile.ontology.get_root(concept_id), 1.0)
