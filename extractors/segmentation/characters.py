@@ -1,6 +1,6 @@
 """Script ranges and closed classes of characters. The lists beyond the published rules are model-written."""
 
-HAN = "㐀-䶿一-鿿豈-﫿々\U00020000-\U0003134f"
+HAN = "々\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 KATAKANA = "ァ-ヺーｦ-ﾟ"
 HIRAGANA = "ぁ-ゖ"
 

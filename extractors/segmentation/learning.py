@@ -34,6 +34,8 @@ _RUN_PATTERN = re.compile(f"[{HAN}]+")
 _PREDICATE_MARKERS = NEGATIONS | {"没有", "没", "应", "须", "必须", "已", "被", "及时", "立即"}
 # Conjunction, adverb, localiser, numeral, preposition, classifier, pronoun, time word, particle.
 _FUNCTION_TAGS = frozenset("cdfmpqrtu")
+# The dictionary lists both halves of names such as 二氧化碳, although they are not words.
+_CHEMICAL_NAME_PATTERN = re.compile(".[氧氯硫氟]化.")
 _PERSON_TAG = "nr"
 _FREE_CHARACTERS = FUNCTION_CHARACTERS | NEGATIONS
 # Model-written: verbs and adjectives that are said of any noun.
@@ -84,7 +86,7 @@ def is_minimal_word(word: str, frequencies: Mapping[str, int]) -> bool:
     """Return whether `word` is a unit of step 3 rather than a compound or a phrase."""
     if len(word) > MAX_WORD_LENGTH or not _RUN_PATTERN.fullmatch(word) or not NEGATIONS.isdisjoint(word[1:]):
         return False
-    if len(word) <= 2:
+    if len(word) <= 2 or _CHEMICAL_NAME_PATTERN.fullmatch(word):
         return True
     # 按 + 规定 is a phrase, but 有效 + 期 is a word.
     is_phrase = word[0] in _FREE_CHARACTERS and frequencies.get(word[1:], 0) >= frequencies.get(word[:2], 0)

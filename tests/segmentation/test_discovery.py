@@ -6,6 +6,7 @@ import pytest
 import kg
 from extractors.segmentation.matching import TermMatcher
 from extractors.segmentation.terms import discover_terms
+from kg.discovery import load_discovery
 from tests.support import find_files_holding
 
 LOCATIONS = ["车间", "仓库", "食堂", "宿舍", "码头", "泵房", "锅炉房", "办公室", "实验室", "配电室"]
@@ -24,6 +25,11 @@ def add_reports(graph, reports):
 
 def list_mentions(graph):
     return sorted(graph.run_cypher(MENTIONS_QUERY).itertuples(index=False, name=None))
+
+
+def list_stored_terms(graph):
+    with graph.workspace.open_store() as store:
+        return load_discovery(store).terms["zh"]
 
 
 def count_mentions(graph, term_text):
@@ -77,12 +83,12 @@ def test_discovered_terms_are_linked_nodes_and_never_duplicate_an_entity(empty_g
 def test_terms_are_recomputed_after_growth_by_half_or_on_request(empty_graph, run_kg):
     add_reports(empty_graph, create_reports("{}的地面有积水。", 20))
     add_reports(empty_graph, create_reports("{}缺少奖惩记录。", 9, first_id=20))
-    assert count_mentions(empty_graph, "奖惩记录") < 9
+    assert list_stored_terms(empty_graph) == []
     add_reports(empty_graph, create_reports("{}的地面有油污。", 1, first_id=29))
-    assert count_mentions(empty_graph, "奖惩记录") == 9
+    assert list_stored_terms(empty_graph) == ["奖惩记录"]
 
     add_reports(empty_graph, create_reports(f"{NAME}的{{}}已整改。", 8, first_id=30))
-    assert count_mentions(empty_graph, NAME) < 8
+    assert list_stored_terms(empty_graph) == ["奖惩记录"]
     rows = run_kg("terms", "discover", "--graph", empty_graph.workspace.directory, "--format", "json").rows
     assert {"text": NAME, "language": "zh", "report_count": 8} in rows
     assert count_mentions(empty_graph, NAME) == 8
