@@ -83,9 +83,10 @@ def main() -> None:
     parser.add_argument("data_directory", type=Path)
     parser.add_argument("--split", default="dev")
     parser.add_argument("--sets", nargs="+", choices=CODE_FIELDS, default=list(CODE_FIELDS))
+    parser.add_argument("--english-model", default=ENGLISH_MODEL, help="The baseline for the English sets.")
     parser.add_argument("--japanese-model", default=MULTILINGUAL_MODEL, help="The baseline for the Japanese sets.")
     arguments = parser.parse_args()
-    print(f"English baseline: {ENGLISH_MODEL}\nJapanese baseline: {arguments.japanese_model}")
+    print(f"English baseline: {arguments.english_model}\nJapanese baseline: {arguments.japanese_model}")
     print(f"{'set':16}{'reports':>8}{'TF-IDF':>8}{'embedding':>11}{'safety-kg':>11}{'ratio':>7}")
     for name in arguments.sets:
         records = read_records(arguments.data_directory / "reports" / f"{name}.jsonl.gz")
@@ -93,7 +94,7 @@ def main() -> None:
         texts, is_english = [record["text"] for record in records], records[0]["lang"] == "en"
         gains = compute_gains(records, CODE_FIELDS[name])
         tfidf = compute_ndcg(gains, search_by_tfidf(texts, is_english))
-        model_name = ENGLISH_MODEL if is_english else arguments.japanese_model
+        model_name = arguments.english_model if is_english else arguments.japanese_model
         embedding = compute_ndcg(gains, search_by_embedding(texts, model_name))
         ours = compute_ndcg(gains, search_by_graph(texts))
         ratio = ours / max(tfidf, embedding)
