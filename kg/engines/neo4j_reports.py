@@ -17,15 +17,16 @@ _REPORT_EDGES = [edge for edge in EDGE_TYPES if edge.source in REPORT_NODES]
 
 
 class ReportTables:
-    """The tables that reports own, sorted by report key, so that selecting a batch does not scan them."""
+    """The rows that the reports `keys` own, sorted by report key, so that selecting a batch does not scan them."""
 
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: Tables, keys: Sequence[int]) -> None:
         owners = [(node.name, node.key, node) for node in REPORT_NODES]
         owners += [(edge.name, "source", edge.source) for edge in _REPORT_EDGES]
         self._tables, self._report_keys = {}, {}
         for name, column, node in owners:
-            table = self._tables[name] = tables[name].sort_by(column)
-            self._report_keys[name] = table[column].to_numpy() >> (POSITION_BITS if node is STEP else 0)
+            shift = POSITION_BITS if node is STEP else 0
+            table = select_rows(tables[name], pc.shift_right(tables[name][column], shift), keys).sort_by(column)
+            self._tables[name], self._report_keys[name] = table, table[column].to_numpy() >> shift
 
     def select(self, name: str, keys: Sequence[int]) -> pa.Table:
         """Return the rows of the table `name` that belong to the reports `keys`."""

@@ -174,7 +174,7 @@ class _Sync:
         self.summary.added_count = len(rows) - len(kept_keys)
         self.summary.updated_count = len(changed_keys) - self.summary.added_count
 
-        report_tables = ReportTables(tables)
+        report_tables = ReportTables(tables, changed_keys)
         done_count, total_count = 0, len(removed_keys) + len(changed_keys)
         for keys in batched(removed_keys, REPORT_BATCH_SIZE, strict=False):
             with self._open_writer() as writer:

@@ -1,6 +1,7 @@
 // How many steps, causal links and terms do the reports have?
-MATCH (:Report)-[:HAS_STEP]->(step:Step) WHERE step.history IS NOT NULL RETURN 'step_count' AS name, count(*) AS size
+// With no grouping key, Neo4j takes a count of nodes from its statistics.
+MATCH (:Step) WITH count(*) AS size RETURN 'step_count' AS name, size
 UNION ALL
-MATCH (step:Step)-[:CAUSES]->(:Step) WHERE step.history IS NOT NULL RETURN 'link_count' AS name, count(*) AS size
+MATCH (:Step)-[:CAUSES]->(:Step) WITH count(*) AS size RETURN 'link_count' AS name, size
 UNION ALL
-MATCH (term:Term) WHERE term.language IS NOT NULL RETURN 'term_count' AS name, count(*) AS size
+MATCH (:Term) WITH count(*) AS size RETURN 'term_count' AS name, size
