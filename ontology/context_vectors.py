@@ -15,6 +15,7 @@ type Vectors = NDArray[np.float32]
 DIMENSION_COUNT = 128
 WINDOW_LENGTH = 40
 _WINDOW_TOKEN_COUNT = 4
+_POWER_ITERATION_COUNT = 3
 # Raising context counts to this power keeps rare contexts from dominating.
 _SMOOTHING_EXPONENT = 0.75
 _TOKEN_PATTERN = re.compile(rf"{CJK_PATTERN.pattern}|\d+|(?:(?!{CJK_PATTERN.pattern})[^\W\d_])+")
@@ -55,7 +56,10 @@ def compute_context_vectors(context_counts: Sequence[Counter[str]]) -> Vectors:
     ppmi = np.maximum(np.log(values / expected), 0)
     ppmi /= np.maximum(np.sqrt(np.bincount(rows, ppmi**2)), 1e-9)[rows]
     matrix = coo_array((ppmi.astype(np.float32), (rows, column_indexes)), (len(context_counts), len(columns))).tocsr()
-    # The eigenvectors of the Gram matrix are the left singular vectors, and need no random start.
-    eigenvalues, eigenvectors = np.linalg.eigh((matrix @ matrix.T).toarray())
-    vectors = eigenvectors[:, -DIMENSION_COUNT:] * np.maximum(eigenvalues[-DIMENSION_COUNT:], 0) ** 0.25
+    # A seeded randomised SVD: `basis` approximates the span of the leading left singular vectors.
+    basis = np.random.default_rng(0).standard_normal((len(context_counts), DIMENSION_COUNT), np.float32)
+    for _ in range(_POWER_ITERATION_COUNT):
+        basis = np.linalg.qr(matrix @ (matrix.T @ basis))[0]
+    eigenvalues, eigenvectors = np.linalg.eigh(basis.T @ (matrix @ (matrix.T @ basis)))
+    vectors = basis @ eigenvectors * np.maximum(eigenvalues, 0) ** 0.25
     return normalize_rows(vectors * (np.bincount(rows, ppmi, len(context_counts)) > 0)[:, None])

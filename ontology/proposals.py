@@ -7,15 +7,16 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ontology.concepts import Ontology
 from ontology.context_vectors import Vectors
 from ontology.label_index import SUBSTANCE_ROOTS
 from ontology.word_forms import CJK_PATTERN, split_words, stem_english_noun, stem_english_verb
 
-MIN_SYNONYM_SIMILARITY = 0.62
-MIN_CONCEPT_SIMILARITY = 0.55
+MIN_SCORE = 0.42
 MAX_GROUP_SIZE = 6
+_HUB_NEIGHBOR_COUNT = 10
 # Tag numbers with their letters, such as p-101a, and single letters, as in "tank b".
 _IDENTIFIER_PATTERN = re.compile(
     r"(?:[a-z]{1,3}-?)?\d[a-z\d.]*|(?<![a-z'’])[a-z](?![a-z'’])|[〇一二两三四五六七八九十百千]"
@@ -72,7 +73,10 @@ class DistinctionTest:
         if _list_markers(first.text) != _list_markers(second.text):
             return True
         # Names of different substances are alike in spelling and in context: butane, butene.
-        return first.type in SUBSTANCE_ROOTS and _join_stems(first.text) != _join_stems(second.text)
+        root = self._ontology.get_root(second.concept) if second.concept else None
+        return not SUBSTANCE_ROOTS.isdisjoint((first.type, root)) and _join_stems(first.text) != _join_stems(
+            second.text
+        )
 
     def can_denote(self, term: Candidate, neighbor: Candidate) -> bool:
         """Return whether the unlinked `term` may denote the concept of `neighbor`."""
@@ -114,32 +118,46 @@ def _is_same_head(first: Candidate, second: Candidate) -> bool:
     return stem_english_verb(split_words(first.text)[index]) == stem_english_verb(split_words(second.text)[index])
 
 
+def _score_pairs(candidates: Sequence[Candidate], vectors: Vectors) -> Vectors:
+    """Return the cosines, reduced for terms that are near many others, as all words unknown to the model are."""
+
+    def match_keys(keys: list[str]) -> NDArray[np.bool_]:
+        codes = np.unique(np.array(keys, str), return_inverse=True)[1]
+        return np.asarray(codes[:, None] == codes)
+
+    cosines = np.where(match_keys([candidate.language for candidate in candidates]), vectors @ vectors.T, 0)
+    np.fill_diagonal(cosines, 0)
+    densities = np.sort(cosines)[:, -_HUB_NEIGHBOR_COUNT:].sum(1) / _HUB_NEIGHBOR_COUNT
+    scores = cosines - (densities[:, None] + densities) / 4
+    scores[match_keys([_join_stems(candidate.text) or candidate.text for candidate in candidates])] = 1
+    scores[~match_keys([f"{candidate.language}:{candidate.type}" for candidate in candidates])] = -1
+    return np.asarray(scores, np.float32)
+
+
 def propose_groups(candidates: Sequence[Candidate], vectors: Vectors, test: DistinctionTest) -> list[Proposal]:
     """Partition the unlinked `candidates` by complete linkage, so that all members of a group are pairwise alike."""
-    similarities = vectors @ vectors.T
-    scopes = np.array([f"{candidate.language}:{candidate.type}" for candidate in candidates], str)
-    similarities[scopes[:, None] != scopes] = -1
+    pair_scores = _score_pairs(candidates, vectors)
     is_linked = np.array([candidate.concept is not None for candidate in candidates], bool)
     groups = {index: [index] for index in np.flatnonzero(~is_linked).tolist()}
-    pairs = np.argwhere(np.triu(similarities >= MIN_SYNONYM_SIMILARITY, 1) & ~is_linked & ~is_linked[:, None])
-    for first, second in pairs[np.argsort(-similarities[*pairs.T], kind="stable")].tolist():
+    pairs = np.argwhere(np.triu(pair_scores >= MIN_SCORE, 1) & ~is_linked & ~is_linked[:, None])
+    for first, second in pairs[np.argsort(-pair_scores[*pairs.T], kind="stable")].tolist():
         left, right = groups[first], groups[second]
         if (
             left is not right
             and len(left) + len(right) <= MAX_GROUP_SIZE
-            and similarities[np.ix_(left, right)].min() >= MIN_SYNONYM_SIMILARITY
+            and pair_scores[np.ix_(left, right)].min() >= MIN_SCORE
             and not any(test.are_distinct(candidates[i], candidates[j]) for i in left for j in right)
         ):
             merged = sorted(left + right)
             groups |= dict.fromkeys(merged, merged)
     proposals = []
     for members in (members for index, members in groups.items() if members[0] == index):
-        scores = np.where(is_linked, similarities[members].mean(0), -1)
+        scores = np.where(is_linked, pair_scores[members].mean(0), -1)
         nearest = int(scores.argmax())
-        if scores[nearest] >= MIN_CONCEPT_SIMILARITY and all(
+        if scores[nearest] >= MIN_SCORE and all(
             test.can_denote(candidates[index], candidates[nearest]) for index in members
         ):
-            proposals.append(Proposal(members, nearest, round(float(scores[nearest]), 2)))
+            proposals.append(Proposal(members, nearest, round(float((vectors[members] @ vectors[nearest]).mean()), 2)))
         else:
             proposals.append(Proposal(members, None, None))
     return proposals

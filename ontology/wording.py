@@ -94,19 +94,24 @@ class WordingChecker:
             self._tables[language] = self._build_table(language)
         table, tokens = self._tables[language], list(_TOKEN_PATTERN.finditer(text))
         stems = [_stem_token(token[0], language) for token in tokens]
+
+        def match_longest(first: int) -> tuple[int, _Entry | None]:
+            longest: tuple[int, _Entry | None] = (first, None)
+            for last in range(first, min(first + _MAX_TOKEN_COUNT, len(tokens))):
+                if last > first and not _JOINER_PATTERN.fullmatch(text, tokens[last - 1].end(), tokens[last].start()):
+                    break
+                if entry := table.get(tuple(stems[first : last + 1])):
+                    longest = (last, entry)
+            return longest
+
         first = 0
         while first < len(tokens):
-            last, found = first, None
-            for index in range(first, min(first + _MAX_TOKEN_COUNT, len(tokens))):
-                if index > first and not _JOINER_PATTERN.fullmatch(
-                    text, tokens[index - 1].end(), tokens[index].start()
-                ):
-                    break
-                if entry := table.get(tuple(stems[first : index + 1])):
-                    last, found = index, entry
+            last, found = match_longest(first)
             start, end = tokens[first].start(), tokens[last].end()
             follows_auxiliary = language == "it" and first > 0 and tokens[first - 1][0].lower() in _AUXILIARIES
-            if found and not follows_auxiliary and _is_use_of(found.term, text, start, end, language):
+            # Without spaces, a label that starts inside the match and ends after it shows a wrong word boundary.
+            is_crossed = language in ("ja", "zh") and any(match_longest(i + 1)[0] > last for i in range(first, last))
+            if found and not (follows_auxiliary or is_crossed) and _is_use_of(found.term, text, start, end, language):
                 yield start, end, found
             first = last + 1
 

@@ -157,7 +157,7 @@ def count_terms(
     scope, notes = select_reports(snapshot, filters)
     mentions = get_mention_index(snapshot)
     concepts = snapshot.revision.get_cached(
-        f"term-concepts/{snapshot.graph.engine.name}", lambda: _ConceptIndex(snapshot.graph, mentions)
+        f"term-concepts/{id(mentions)}", lambda: _ConceptIndex(snapshot.graph, mentions)
     )
     mask = mentions.create_mask(scope.keys)
     variant_counts = concepts.variant_reports.count_reports(mask)

@@ -1,15 +1,13 @@
 """General and corpus-adapted embeddings of the frequent terms of a revision."""
 
-import uuid
-import zipfile
 from collections import Counter, defaultdict
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from kg.snapshot import Snapshot
+from kg.terminology.cache import Arrays, load_arrays
 from kg.terminology.mentions import Indexes, MentionIndex, find_spans, get_mention_index, list_undecided_terms
 from kg.terms import Term
 from ontology.context_vectors import Vectors, compute_context_vectors, list_contexts, normalize_rows
@@ -18,11 +16,10 @@ from ontology.context_vectors import Vectors, compute_context_vectors, list_cont
 MAX_TERM_COUNT = 800
 # A term's contexts come from at most this many reports.
 MAX_SAMPLE_SIZE = 40
-CONTEXT_WEIGHT = 0.5
+CONTEXT_WEIGHT = 0.3
 # With this many reports, a term's contexts have half of their full weight.
 _HALF_WEIGHT_REPORT_COUNT = 2
 _PRIOR_TERM_COUNT = 10
-CACHE_FILE = "term-embeddings-1.npz"
 
 
 @dataclass(frozen=True)
@@ -56,26 +53,20 @@ def get_term_embeddings(snapshot: Snapshot) -> TermEmbeddings:
 
 
 def _load_embeddings(snapshot: Snapshot) -> TermEmbeddings:
-    """The cache file is in the revision's directory, so that it is deleted with any report."""
     mentions = get_mention_index(snapshot)
     groups, report_counts = _select_terms(snapshot, mentions)
     terms = [mentions.terms[group[0]] for group in groups]
-    term_ids = np.array([term.id for term in terms], str)
-    path = snapshot.revision.directory / CACHE_FILE
-    with suppress(OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile), np.load(path) as arrays:
-        if np.array_equal(arrays["term_ids"], term_ids):
-            return TermEmbeddings(terms, groups, report_counts, arrays["general"], arrays["contextual"])
-    general = _center_vectors(_embed_terms(snapshot, terms), terms)
-    contextual = _center_vectors(compute_context_vectors(_count_contexts(snapshot, mentions, groups)), terms)
-    partial_path = path.with_name(f"{uuid.uuid4().hex}.npz")
-    # A read-only or full disk only loses the cache.
-    with suppress(OSError):
-        try:
-            np.savez(partial_path, term_ids=term_ids, general=general, contextual=contextual)
-            partial_path.replace(path)
-        finally:
-            partial_path.unlink(missing_ok=True)
-    return TermEmbeddings(terms, groups, report_counts, general, contextual)
+
+    def compute_vectors() -> Arrays:
+        contextual = compute_context_vectors(_count_contexts(snapshot, mentions, groups))
+        return {
+            "general": _center_vectors(_embed_terms(snapshot, terms), terms),
+            "contextual": _center_vectors(contextual, terms),
+        }
+
+    return TermEmbeddings(
+        terms, groups, report_counts, **load_arrays(snapshot.revision, "term-vectors", compute_vectors)
+    )
 
 
 def _select_terms(snapshot: Snapshot, mentions: MentionIndex) -> tuple[list[list[int]], Indexes]:

@@ -63,7 +63,7 @@ class GlossaryImporter:
         labels = [name.text for name in entry.labels]
         exact_synonyms = [self._preferred_terms.get(normalize_term(label), label) for label in labels]
         declared_ids = [editor.synonyms[t].concept for t in map(normalize_term, labels) if t in editor.synonyms]
-        for text in (*labels, *declared_ids, *exact_synonyms, *(name.text for name in entry.synonyms)):
+        for text in (*labels, *declared_ids, *exact_synonyms):
             concept = editor.find_concept(text, preferred_only=True)
             # A step concept cannot have a narrower one, so its other names match too.
             if not concept and text in labels and (step := editor.find_concept(text)):
@@ -71,24 +71,32 @@ class GlossaryImporter:
             if concept:
                 self._concept_ids[index] = concept.id
                 return
+        stated_id = self._resolve_broader(index)
+        for text, _ in entry.synonyms:
+            concept = editor.find_concept(text, preferred_only=True)
+            if concept and stated_id in (None, *editor.list_lineage(concept.id)[1:]):
+                self._concept_ids[index] = concept.id
+                return
         label, language = entry.labels[0]
-        self._concept_ids[index] = self._planner.add_concept(
-            label, self._find_parent(index), language, entry.definition
-        )
+        parent_id = self._choose_parent(label, stated_id)
+        self._concept_ids[index] = self._planner.add_concept(label, parent_id, language, entry.definition)
 
-    def _find_parent(self, index: int) -> str:
-        """Prefer what the label denotes now, if that is under the stated parent, so that no count loses a report."""
-        entry, planner, editor = self._entries[index], self._planner, self._planner.editor
-        label, parent_index = entry.labels[0].text, self._find_parent_index(index)
-        if parent_index is not None and parent_index not in self._concept_ids:
+    def _resolve_broader(self, index: int) -> str | None:
+        broader, parent_index = self._entries[index].broader, self._find_parent_index(index)
+        if parent_index is None:
+            return self._planner.resolve_concept(broader) if broader else None
+        if parent_index not in self._concept_ids:
             raise SafetyKgError(f"its broader entry, {self._entries[parent_index].location}, is invalid.")
-        stated_id = self._concept_ids[parent_index] if parent_index is not None else None
-        stated_id = stated_id or (planner.resolve_concept(entry.broader) if entry.broader else None)
+        return self._concept_ids[parent_index]
+
+    def _choose_parent(self, label: str, stated_id: str | None) -> str:
+        """Prefer what `label` denotes now, if that is under the stated parent, so that no count loses a report."""
+        editor = self._planner.editor
         linked_id = editor.overrides.get(normalize_term(label), build_vocabulary().linker.link(label))
-        is_entity = linked_id in editor.concepts and editor.is_entity_concept(linked_id)
+        is_entity = linked_id in editor.concepts and editor.is_entity_concept(linked_id or "")
         if linked_id and is_entity and stated_id in (None, *editor.list_lineage(linked_id)):
             return linked_id
-        if parent_id := stated_id or planner.find_entity_type(label) or self._default_broader:
+        if parent_id := stated_id or self._planner.find_entity_type(label) or self._default_broader:
             return parent_id
         raise SafetyKgError(f"{label!r} is new, and has no broader concept. Give it one, or set --broader Equipment.")
 
@@ -111,11 +119,11 @@ class GlossaryImporter:
             *(("synonym", name) for name in (*entry.labels, *entry.synonyms) if name.text not in label_texts),
             *(("link", name) for name in entry.variants),
         ]
-        for action, (text, language) in names:
-            is_own_label = normalize_term(text) == normalize_term(concept.labels.get(language or "", ""))
-            if is_own_label or (action != "label" and (text, language) in known_names):
+        for action, (text, code) in names:
+            is_own_label = normalize_term(text) == normalize_term(concept.labels.get(code or "", ""))
+            if is_own_label or (action != "label" and (text, code) in known_names):
                 continue
             if namesake := planner.find_namesake(text, concept_id):
                 planner.notes.append(f"{entry.location}: left out {text!r}, the name of the concept {namesake.id}.")
             else:
-                planner.add_name(action, text, concept_id, language)
+                planner.add_name(action, text, concept_id, code)

@@ -4,16 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Self
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from extractors.extraction import Span
 from kg.snapshot import Snapshot, quote_span
 from kg.store import Document
+from kg.terminology.cache import Arrays, load_arrays
 from kg.terms import Term
 from ontology.normalization import normalize_term
 from queries.counts import EVIDENCE_COUNT, Evidence
@@ -60,18 +62,10 @@ class ReportSets:
 class MentionIndex:
     """The terms of one revision, in order of id, and the reports that mention each."""
 
-    def __init__(self, graph: Graph) -> None:
-        self.keys = graph.keys
-        concept_ids = {record["id"]: record["concept"] for record in graph.run("term_concepts")}
-        keys_by_id = {record["id"]: record["keys"] for record in graph.run("term_reports")}
-        self.terms = []
-        for term_id in sorted(keys_by_id):
-            language, term_type, text = term_id.split(":", 2)
-            self.terms.append(Term(term_id, text, term_type, language, concept_ids.get(term_id)))
-        key_lists = [keys_by_id[term.id] for term in self.terms]
-        term_indexes = np.repeat(np.arange(len(key_lists)), list(map(len, key_lists))).astype(np.int64)
-        reports = self.keys.searchsorted(np.fromiter(chain.from_iterable(key_lists), np.int64))
-        self.term_reports = ReportSets.from_pairs(term_indexes, reports, len(key_lists))
+    def __init__(self, arrays: Arrays) -> None:
+        self.keys: Keys = arrays["keys"]
+        self.terms = msgspec.msgpack.decode(arrays["terms"].tobytes(), type=list[Term])
+        self.term_reports = ReportSets(arrays["offsets"], arrays["reports"])
 
     def create_mask(self, keys: Keys | None) -> Mask | None:
         """Return the mask of the reports with `keys`; None stands for all reports."""
@@ -91,8 +85,28 @@ class MentionIndex:
         return self.terms[indexes[0]] if indexes else None
 
 
+def _query_mentions(graph: Graph) -> Arrays:
+    concept_ids = {record["id"]: record["concept"] for record in graph.run("term_concepts")}
+    keys_by_id = {record["id"]: record["keys"] for record in graph.run("term_reports")}
+    terms = []
+    for term_id in sorted(keys_by_id):
+        language, term_type, text = term_id.split(":", 2)
+        terms.append(Term(term_id, text, term_type, language, concept_ids.get(term_id)))
+    key_lists = [keys_by_id[term.id] for term in terms]
+    term_indexes = np.repeat(np.arange(len(terms)), list(map(len, key_lists))).astype(np.int64)
+    reports = graph.keys.searchsorted(np.fromiter(chain.from_iterable(key_lists), np.int64))
+    sets = ReportSets.from_pairs(term_indexes, reports, len(terms))
+    encoded_terms = np.frombuffer(msgspec.msgpack.encode(terms), np.uint8)
+    return {"keys": graph.keys, "terms": encoded_terms, "offsets": sets.offsets, "reports": sets.reports}
+
+
 def get_mention_index(snapshot: Snapshot) -> MentionIndex:
-    return snapshot.revision.get_cached(f"mentions/{snapshot.graph.engine.name}", lambda: MentionIndex(snapshot.graph))
+    revision, name = snapshot.revision, f"term-mentions-{snapshot.graph.engine.name}"
+    query_mentions = partial(_query_mentions, snapshot.graph)
+    if snapshot.graph.engine.name != "embedded":
+        # A server's graph can change during a query, so its results last no longer than their `Graph`.
+        return revision.get_cached(f"{name}/{id(snapshot.graph)}", lambda: MentionIndex(query_mentions()))
+    return revision.get_cached(name, lambda: MentionIndex(load_arrays(revision, name, query_mentions)))
 
 
 def list_undecided_terms(snapshot: Snapshot) -> list[list[int]]:

@@ -46,7 +46,7 @@ def test_suggestions(language, text, expected):
         ("en", "He dropped the fork. Lift it. The area is an exclusion zone."),
         ("it", "Nell'area, dolore alla zona lombare. L'acqua è fuoriuscita; il gas fuoriuscito sulla via di fuga."),
         ("ja", "トランスミッションとタンクローリーの確認漏れ。"),
-        ("zh", "当天车辆的发电机故障。"),
+        ("zh", "当天车辆的发电机故障。冲卡车间"),
     ],
 )
 def test_no_change_of_meaning_or_inflection(language, text):

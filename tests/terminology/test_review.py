@@ -83,7 +83,7 @@ def test_review_ranks_by_reports_and_skips_decided_terms(term_graph):
 
 def test_the_cache_is_reused_and_goes_with_a_removed_report(term_graph):
     directory, expected = term_graph.workspace.directory, term_graph.review_terms()
-    (cache_path,) = directory.rglob("term-embeddings*")
+    (cache_path,) = directory.rglob("term-vectors*")
     assert kg.open_graph(directory).review_terms().equals(expected)
     cache_path.write_bytes(b"damaged")
     assert kg.open_graph(directory).review_terms().equals(expected)
