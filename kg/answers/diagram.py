@@ -20,6 +20,7 @@ from queries.counts import ConceptRow
 DEFAULT_WING_LENGTH = 10
 MAX_COLUMN_LENGTH = 30
 CAUSE_LANE, CENTER_LANE, EFFECT_LANE = "Stated causes", "", "Stated effects"
+_REPEAT_PREFIXES = {CAUSE_LANE: "an earlier ", CENTER_LANE: "", EFFECT_LANE: "a later "}
 
 
 def build_diagram(
@@ -59,10 +60,10 @@ def build_diagram(
     return replace(diagram, nodes=nodes, edges=edges, notes=[*diagram.notes, "Quotes were left out."])
 
 
-def _build_row_node(row: ConceptRow, lane: str, selector: dict[str, str]) -> Node:
+def _build_row_node(row: ConceptRow, lane: str, center_id: str, selector: dict[str, str]) -> Node:
     return Node(
         id=f"{lane}:{row.concept}",
-        label=row.label,
+        label=row.label if row.concept != center_id else _REPEAT_PREFIXES[lane] + row.label,
         group=row.phase or "",
         lane=lane,
         concept=row.concept,
@@ -78,7 +79,7 @@ def _build_bow_tie(snapshot: Snapshot, name: str, limit: int, filters: Filters) 
     scope, _ = select_reports(snapshot, filters)
     counts = scope.count_support(scope.fetch_steps([center_id]), scope.report_count)
     center_row = ConceptRow(**scope.describe_concept(center_id), **counts)
-    center = _build_row_node(center_row, CENTER_LANE, {"effect": center_id})
+    center = _build_row_node(center_row, CENTER_LANE, center_id, {"effect": center_id})
 
     answer = find_causes(snapshot, [center_id], **filters)
     conditions = [row for row in answer.rows if row.phase == CONDITION]
@@ -86,12 +87,13 @@ def _build_bow_tie(snapshot: Snapshot, name: str, limit: int, filters: Filters) 
     # Conditions are what can be prevented, so commoner events never take more than their share of the column.
     shown_conditions = conditions[: max(limit - len(others), limit - limit * 2 // 5)]
     causes = [
-        _build_row_node(row, CAUSE_LANE, {"cause": row.concept, "effect": center_id})
+        _build_row_node(row, CAUSE_LANE, center_id, {"cause": row.concept, "effect": center_id})
         for row in (shown_conditions + others)[:limit]
     ]
     effect_rows = find_effects(snapshot, [center_id], **filters).rows
     effects = [
-        _build_row_node(row, EFFECT_LANE, {"cause": center_id, "effect": row.concept}) for row in effect_rows[:limit]
+        _build_row_node(row, EFFECT_LANE, center_id, {"cause": center_id, "effect": row.concept})
+        for row in effect_rows[:limit]
     ]
     ends = [(node, node, center) for node in causes] + [(node, center, node) for node in effects]
     edges = [

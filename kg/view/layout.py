@@ -18,7 +18,9 @@ MAX_PASS_COUNT = 4
 MAX_OPTIMIZED_NODE_COUNT = 80
 # An edge closer than this many rows to a third node seems to end there.
 MIN_CLEARANCE = 0.35
-OVERLAP_PENALTY = 6.0
+OVERLAP_PENALTY = 8.0
+# An edge within a column is drawn as an arc, which sweeps over the labels beside it if it is long.
+ARC_PENALTY = 4.0
 
 type Point = tuple[float, float]
 
@@ -60,8 +62,11 @@ def _reorder_rows(
     """Swap `rows` within each column while that makes heavy edges shorter, or moves them off other nodes."""
     indexes = {node.id: index for index, node in enumerate(diagram.nodes)}
     sources, targets = np.array([(indexes[edge.source], indexes[edge.target]) for edge in diagram.edges]).T
-    weights = np.array([(edge.report_count or 1) ** 1.5 * (1 + 2 * (edge.kind == "cause")) for edge in diagram.edges], float)
+    weights = np.array(
+        [(edge.report_count or 1) ** 1.5 * (1 + 2 * (edge.kind == "cause")) for edge in diagram.edges], float
+    )
     spans = (columns[targets] - columns[sources])[:, None]
+    weights *= np.where(spans[:, 0] == 0, ARC_PENALTY, 1)
     fractions = (columns - columns[sources, None]) / np.where(spans == 0, np.inf, spans)
     # Each pair is an edge and a node in a column that it crosses, at `progress` of the way to the target's row.
     edges, nodes = np.nonzero((fractions > 0) & (fractions < 1))
@@ -92,13 +97,15 @@ def _compute_free_layout(diagram: Diagram) -> list[Point]:
     graph: nx.Graph[str] = nx.Graph()
     graph.add_nodes_from(node.id for node in diagram.nodes)
     graph.add_edges_from((edge.source, edge.target) for edge in diagram.edges if edge.source != edge.target)
-    row_width = 1.6 * COLUMN_WIDTH * len(graph) ** 0.5
+    row_width = 2.0 * COLUMN_WIDTH * len(graph) ** 0.5
     positions, left, top, bottom = {}, 0.0, 0.0, 0.0
     for component in sorted(nx.connected_components(graph), key=len, reverse=True):
         subgraph: nx.Graph[str] = nx.Graph()
         subgraph.add_nodes_from(sorted(component))
         subgraph.add_edges_from(sorted(graph.edges(component)))
-        layout = nx.spring_layout(subgraph, iterations=200, scale=0.6 * ROW_HEIGHT * (len(component) - 1) ** 0.6, seed=0)
+        layout = nx.spring_layout(
+            subgraph, iterations=200, scale=0.6 * ROW_HEIGHT * (len(component) - 1) ** 0.6, seed=0
+        )
         points = np.array(list(layout.values())) * (COLUMN_WIDTH / ROW_HEIGHT, 1)
         points -= points.min(axis=0)
         width, height = points.max(axis=0).tolist()

@@ -30,9 +30,9 @@ ERROR_TEMPLATE = "error.html"
 
 def _run_handler(context: Context, handler: Handler, template: str, needs_graph: bool) -> Response:
     """Show an error that the user can correct on the same page, where the form is."""
-    if needs_graph and not context.workbench.workspace.has_store:
-        return RedirectResponse("/upload", 303)
     try:
+        if needs_graph and not context.workbench.has_graph():
+            return RedirectResponse("/upload", 303)
         result = handler(context)
     except SafetyKgError as error:
         return render_page(context, template, {"error": str(error)}, 400)

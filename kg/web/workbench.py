@@ -5,8 +5,9 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from kg.answers import diagram, overview, terms
-from kg.revision import Manifest
+from kg.answers import diagram, terms
+from kg.answers.diagram_rankings import rank_causes
+from kg.revision import MANIFEST_SETTING, Manifest
 from kg.view.network import build_network_data
 from kg.web.jobs import Job
 from kg.web.pending import PendingEdits
@@ -29,8 +30,15 @@ class Workbench:
         self.job: Job | None = None
         self._job_lock = threading.Lock()
 
+    def has_graph(self) -> bool:
+        """A first build makes the store before the graph. A store that cannot be opened raises."""
+        if not self.workspace.has_store:
+            return False
+        with self.workspace.open_store() as store:
+            return store.get_setting(MANIFEST_SETTING, Manifest) is not None
+
     def find_manifest(self) -> Manifest | None:
-        """Return None where there is no graph yet."""
+        """Return None where there is no readable graph, so that the frame of a page never fails."""
         with suppress(SafetyKgError), self.workspace.open_store() as store:
             return self.workspace.get_manifest(store)
         return None
@@ -46,14 +54,14 @@ class Workbench:
     def warm_caches(self) -> None:
         """Load what the first visit to each page would otherwise wait for."""
         loaders = (
-            overview.get_stats,
+            lambda snapshot: rank_causes(snapshot, "Event", limit=1),
             lambda snapshot: terms.count_terms(snapshot, limit=1),
             lambda snapshot: build_network_data(diagram.build_diagram(snapshot)),
             lambda snapshot: snapshot.revision.vocabulary.linker,
             lambda snapshot: snapshot.models.load_extractor(),
         )
         try:
-            for load in loaders if self.find_manifest() else ():
+            for load in loaders if self.has_graph() else ():
                 with self.workspace.read() as snapshot:
                     load(snapshot)
         except SafetyKgError as error:

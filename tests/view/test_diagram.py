@@ -3,9 +3,12 @@ from itertools import combinations
 import pytest
 
 from kg import SafetyKgError
+from kg.answers.causes import find_causes
 from kg.answers.diagram import build_diagram
 from kg.answers.diagram_elements import MAX_NODE_COUNT, build_element_diagram
 from kg.answers.diagram_overview import find_neighbors
+from kg.answers.diagram_rankings import rank_causes, rank_steps
+from kg.answers.overview import count_steps
 from kg.answers.reports import get_report, list_reports
 from kg.cypher.values import build_edge, build_node, build_path
 from kg.view.layout import compute_layout
@@ -96,3 +99,14 @@ def test_query_result_is_cut_to_whole_edges_and_says_so():
     assert (len(diagram.nodes), len(diagram.edges)) == (MAX_NODE_COUNT, MAX_NODE_COUNT - 1)
     assert "100 of 105 nodes" in diagram.notes[0]
     assert len(set(compute_layout(diagram)[0])) == MAX_NODE_COUNT
+
+
+def test_cached_rankings_equal_the_questions_under_each_filter(snapshot):
+    for filters in FILTERS * 2:
+        assert (
+            rank_steps(snapshot, "Event", limit=None, **filters).rows == count_steps(snapshot, "Event", **filters).rows
+        )
+        assert (
+            rank_causes(snapshot, "Event", limit=None, **filters).rows
+            == find_causes(snapshot, ["Event"], **filters).rows
+        )

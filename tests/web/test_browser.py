@@ -102,9 +102,9 @@ def test_explorer_expands_a_node_and_links_to_its_reports(page, client, example_
     expect(page.locator("h1")).to_contain_text(f"{expected_count} reports with fall to a lower level")
 
 
-def test_cypher_console_draws_paths(page, client):
+def test_cypher_console_draws_nodes_and_edges(page, client):
     page.goto(f"{client.url}/cypher")
-    page.get_by_label("Query").fill("MATCH path = (:Report {id: 'EX-001'})-[:HAS_STEP]->(:Step) RETURN path")
+    page.get_by_label("Query").fill("MATCH (r:Report {id: 'EX-001'})-[e:HAS_STEP]->(s:Step) RETURN r, e, s")
     page.keyboard.press("Control+Enter")
     page.wait_for_selector(".diagram[data-ready]")
     assert count_drawn(page, "nodes") == count_drawn(page, "edges") + 1 == page.locator("tbody tr").count() + 1

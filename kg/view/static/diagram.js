@@ -229,8 +229,8 @@ class DiagramView {
     };
     if (this.kind === "bow_tie") return { ...style, width: 2 + 16 * share, color: { color: colors.color, opacity: isDimmed ? 0.1 : 0.6 } };
     if (this.kind !== "free") return style;
-    const font = { size: 10, align: "middle", face: this.font, color: colors.muted };
-    return { ...style, smooth: { type: "curvedCW", roundness: 0.1 }, label: isDimmed ? undefined : data.label, font };
+    const font = { size: 12, align: "middle", face: this.font, color: colors.muted };
+    return { ...style, smooth: { type: "curvedCW", roundness: 0.1 }, label: this.selection && !isDimmed ? data.label : undefined, font };
   }
 
   getBounds() {
@@ -295,7 +295,7 @@ class DiagramView {
       context.fillStyle = this.getColors("").ink;
       Object.assign(context, { font: `700 ${isHub ? 24 : radius > 20 ? 14 : 12}px ${this.font}`, textAlign: "center" });
       const count = data.report_count;
-      context.fillText(count === null ? data.badge : count < 1000 ? count : compact.format(count), x, y + 1, 2 * radius - 4);
+      context.fillText(count === null ? data.badge : count < 1000 || isHub ? count.toLocaleString("en") : compact.format(count), x, y + 1, 2 * radius - 4);
       context.font = isHub ? `700 17px ${this.font}` : `500 ${fontSize}px ${this.font}`;
       context.textAlign = ["right", "center", "left"][side + 1];
       const lines = this.wrapLabel(context, data.label, side || isHub ? 190 : DiagramView.LABEL_WIDTH);

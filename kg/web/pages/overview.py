@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from kg.answers import causes, overview, terms
+from kg.answers import overview, terms
 from kg.answers.answer import Answer
+from kg.answers.diagram_rankings import rank_causes, rank_steps
 from kg.answers.filters import Filters, select_reports
 from kg.answers.overview import GroupRow
 from kg.snapshot import Snapshot
@@ -20,9 +21,9 @@ MAX_FILLED_PERIOD_COUNT = 60
 
 def _list_questions(snapshot: Snapshot, filters: Filters) -> dict[str, Callable[..., Answer[Any]]]:
     return {
-        "events": partial(overview.count_steps, snapshot, "Event", **filters),
-        "causes": partial(causes.find_causes, snapshot, ["Event"], **filters),
-        "consequences": partial(overview.count_steps, snapshot, "Consequence", **filters),
+        "events": partial(rank_steps, snapshot, "Event", **filters),
+        "causes": partial(rank_causes, snapshot, "Event", **filters),
+        "consequences": partial(rank_steps, snapshot, "Consequence", **filters),
         "equipment": partial(terms.count_terms, snapshot, type="Equipment", **filters),
     }
 
@@ -53,6 +54,7 @@ def _compute_overview(snapshot: Snapshot, filters: Filters) -> dict[str, Any]:
     period, timeline = _count_periods(snapshot, filters)
     return {
         "report_count": select_reports(snapshot, filters)[0].report_count,
+        "stats": snapshot.revision.get_cached("stats", lambda: overview.get_stats(snapshot)),
         "period": period,
         "periods": _fill_periods(period, timeline.rows),
         "notes": timeline.notes,
@@ -70,6 +72,4 @@ def show_overview(context: Context) -> PageResult:
             if table not in questions:
                 raise SafetyKgError(f"Unknown table {table!r}. Use one of: {', '.join(questions)}.")
             return send_csv(questions[table](limit=None), table)
-        compute = partial(_compute_overview, snapshot, filters)
-        values = compute() if any(filters.values()) else snapshot.revision.get_cached("web/overview", compute)
-        return values | {"stats": snapshot.revision.get_cached("web/stats", lambda: overview.get_stats(snapshot))}
+        return _compute_overview(snapshot, filters)

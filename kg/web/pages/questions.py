@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from kg.answers import causes, next_steps, overview
+from kg.answers import causes, next_steps
 from kg.answers.answer import Answer
 from kg.answers.concepts import resolve_step_concept
+from kg.answers.diagram_rankings import rank_steps
 from kg.answers.filters import PERIODS, group_reports, list_fields
 from kg.snapshot import Snapshot
 from kg.web.context import Context, PageResult
@@ -29,7 +30,7 @@ def _resolve_concepts(context: Context, snapshot: Snapshot) -> list[str]:
 
 
 def _list_examples(context: Context, snapshot: Snapshot) -> PageResult:
-    return {"examples": overview.count_steps(snapshot, "Event", limit=EXAMPLE_COUNT, **context.filters).rows}
+    return {"examples": rank_steps(snapshot, "Event", limit=EXAMPLE_COUNT, **context.filters).rows}
 
 
 def show_next_steps(context: Context) -> PageResult:
@@ -86,7 +87,7 @@ def complete_concept(context: Context) -> PageResult:
         context.get_text("scope"),
         normalize_term(context.get_text("q")),
     )
-    if workspace.has_store:
+    if context.workbench.has_graph():
         with workspace.read() as snapshot:
             ontology = snapshot.ontology
     else:
