@@ -17,6 +17,7 @@ from ontology.word_forms import CJK_PATTERN, split_words, stem_english_noun, ste
 MIN_SCORE = 0.42
 MAX_GROUP_SIZE = 6
 _HUB_NEIGHBOR_COUNT = 10
+_MIN_CJK_SPELLING_SCORE = 55
 # Tag numbers with their letters, such as p-101a, and single letters, as in "tank b".
 _IDENTIFIER_PATTERN = re.compile(
     r"(?:[a-z]{1,3}-?)?\d[a-z\d.]*|(?<![a-z'’])[a-z](?![a-z'’])|[〇一二两三四五六七八九十百千]"
@@ -25,11 +26,11 @@ _IDENTIFIER_PATTERN = re.compile(
 _CONTRAST_WORD_PATTERN = re.compile(
     "one|two|three|four|five|six|seven|eight|nine|ten|first|second|third|fourth|fifth|single|double|ii|iii|iv|"
     "left|right|upper|lower|top|bottom|front|rear|back|inner|outer|inlet|outlet|in|out|up|down|on|off|high|low|hot|"
-    "cold|open|closed|north|south|east|west|no|not|non|without|senza|due|tre|quattro|cinque|"
+    "cold|open|closed|and|or|e|north|south|east|west|no|not|non|without|senza|due|tre|quattro|cinque|"
     "(?:prim|second|terz|destr|sinistr|superior|inferior|anterior|posterior|intern|estern|alt|bass|cald|fredd)[aeio]"
 )
 _CONTRAST_PATTERN = re.compile(
-    "[左右上下前後后内外高低入出開开閉闭東东西南北未不無无非]|な[いかしく]|^(?:un|de|dis)(?=[a-z]{4})"
+    "[左右上下前後后内外高低入出開开閉闭東东西南北未不無无非]|な[いかしく]|^(?:un|de|dis)(?=-?[a-z]{4})"
 )
 
 
@@ -59,14 +60,21 @@ class DistinctionTest:
 
     def are_distinct(self, first: Candidate, second: Candidate) -> bool:
         """Return whether the terms cannot be synonyms."""
+        from rapidfuzz import fuzz
+
         if self.conflicts(first, second):
             return True
         first_words, second_words = _list_own_words(first.text, second.text), _list_own_words(second.text, first.text)
         concept_ids = [{self._link(word) for word in words} - {None} for words in (first_words, second_words)]
         if concept_ids[0] != concept_ids[1]:
             return True
-        # "gathering system" and "distribution system" are two kinds of one thing.
-        return bool(first_words and second_words) and len(first_words) < len(split_words(first.text))
+        if CJK_PATTERN.search(first.text + second.text):
+            # The model's vectors for rare Japanese and Chinese words are too alike to count without shared spelling.
+            shorter, longer = sorted((first.text, second.text), key=len)
+            is_compound = longer != shorter and longer.endswith(shorter)
+            return is_compound or fuzz.ratio(shorter, longer) < _MIN_CJK_SPELLING_SCORE
+        # Terms that share only some words are kinds of one thing: "cutter", "chub cutter", "pipe cutter".
+        return bool(first_words or second_words) and len(first_words) < len(split_words(first.text))
 
     def conflicts(self, first: Candidate, second: Candidate) -> bool:
         """Return whether the terms differ in a number, a direction, a negation or the name of a substance."""

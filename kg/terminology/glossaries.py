@@ -8,6 +8,7 @@ from kg.readers.files import FileError, read_bytes
 from kg.terminology.decisions import DecisionRow, update_vocabulary
 from kg.terminology.glossary_import import GlossaryImporter
 from kg.terminology.sheets import (
+    Row,
     check_file,
     format_sheet,
     join_terms,
@@ -23,7 +24,7 @@ from ontology.normalization import normalize_term
 
 # Each column, and the other headers that users' glossaries give it.
 COLUMNS = {
-    "id": ("concept id", "concept"),
+    "id": ("concept id",),
     "term": ("preferred term", "preferred", "label", "preferred label", "preflabel", "name", "termine", "用語", "术语"),
     "language": ("lang", "lingua", "言語", "语言"),
     "synonyms": ("synonym", "altlabel", "altlabels", "aliases", "alias", "sinonimi", "同義語", "同义词"),
@@ -44,30 +45,38 @@ def import_glossary(
         broader: The parent of the new concepts for which neither the glossary nor the reports give one.
         encoding: That of a CSV file.
     """
+    notes: list[str] = []
     try:
         if rdf_format := SKOS_FORMATS.get(path.suffix.lower()):
             check_file(path)
             entries = parse_skos(read_bytes(path), rdf_format)
         else:
-            entries = _read_csv_entries(path, encoding)
+            rows = read_sheet(path, COLUMNS | {"concept": ()}, "term", encoding)
+            entries = _build_entries(rows)
+            if ignored := {name for _, row in rows for name, cell in row.items() if cell} - {*COLUMNS, "concept"}:
+                notes.append(f"These columns were not read: {', '.join(sorted(ignored))}.")
         if not entries:
             raise FileError("the glossary has no entries")
     except SafetyKgError as error:
         raise SafetyKgError(f"{path}: {error}.") from error
-    return update_vocabulary(
+    answer = update_vocabulary(
         workspace,
         lambda planner: raise_row_errors(path, GlossaryImporter(planner, entries, broader).import_entries()),
         can_create_graph=True,
     )
+    answer.notes.extend(notes)
+    return answer
 
 
-def _read_csv_entries(path: Path, encoding: str | None) -> list[GlossaryEntry]:
-    """Rows with the same id, or else with the same term, are one entry."""
+def _build_entries(rows: Iterable[tuple[int, Row]]) -> list[GlossaryEntry]:
+    """Rows with the same id, or else with the same term, are one entry. A term with a `concept` is its synonym."""
     entries: dict[str, GlossaryEntry] = {}
-    for number, row in read_sheet(path, COLUMNS, "term", encoding):
-        key = row["id"] or normalize_term(row["term"]) or f"row {number}"
-        entry, language = entries.setdefault(key, GlossaryEntry(f"row {number}", row["id"])), row["language"] or None
-        entry.labels += [Name(row["term"], language)] if row["term"] else []
+    for number, row in rows:
+        key, language = row["concept"] or row["id"], row["language"] or None
+        entry = GlossaryEntry(f"row {number}", key)
+        entry = entries.setdefault(key or normalize_term(row["term"]) or entry.location, entry)
+        if row["term"]:
+            (entry.synonyms if row["concept"] else entry.labels).append(Name(row["term"], language))
         entry.synonyms += [Name(text, language) for text in split_terms(row["synonyms"])]
         entry.variants += [Name(text, language) for text in split_terms(row["variants"])]
         entry.broader, entry.definition = entry.broader or row["broader"], entry.definition or row["definition"]

@@ -22,7 +22,7 @@ class GlossaryImporter:
         self._default_broader = default_broader and planner.resolve_concept(default_broader)
         self._concept_ids: dict[int, str] = {}
         self._indexes = {normalize_term(name.text): i for i, entry in enumerate(entries) for name in entry.labels}
-        self._indexes |= {normalize_term(entry.key): i for i, entry in enumerate(entries) if entry.key}
+        self._indexes |= {normalize_term(entry.key): i for i, entry in enumerate(entries) if entry.key and entry.labels}
         self._preferred_terms = {
             normalize_term(term): synonym_set.terms[0]
             for language in LANGUAGES
@@ -55,11 +55,11 @@ class GlossaryImporter:
 
     def _match_concept(self, index: int) -> None:
         entry, editor = self._entries[index], self._planner.editor
-        if entry.key in editor.concepts:
-            self._concept_ids[index] = entry.key
-            return
-        if not entry.labels:
+        if not entry.labels and not entry.key:
             raise SafetyKgError("the entry has no preferred term. Give it one.")
+        if not entry.labels or entry.key in editor.concepts:
+            self._concept_ids[index] = self._planner.resolve_concept(entry.key)
+            return
         labels = [name.text for name in entry.labels]
         exact_synonyms = [self._preferred_terms.get(normalize_term(label), label) for label in labels]
         declared_ids = [editor.synonyms[t].concept for t in map(normalize_term, labels) if t in editor.synonyms]

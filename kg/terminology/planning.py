@@ -145,7 +145,7 @@ class Planner:
             is_same_script = term is not None and (term.language in ("ja", "zh")) == (guess in ("ja", "zh"))
             guess = term.language if term and is_same_script else guess
             return guess if guess in LANGUAGES else "en"
-        if not (match := re.fullmatch(r"([a-z]{2,3})(?:[-_]\w+)*", language.strip().lower(), re.ASCII)):
+        if not (match := re.fullmatch(r"([a-z]{2,3})(?:[-_]\w+)*", normalize_term(language), re.ASCII)):
             raise SafetyKgError(f"{language!r} is not a language code. Use one such as {', '.join(LANGUAGES)}.")
         return match[1]
 

@@ -68,7 +68,8 @@ def read_sheet(
 
     Args:
         path: A CSV file.
-        columns: For each column to read, the other headers that it may have. A missing column is empty.
+        columns: For each column to read, the other headers that it may have. A missing column is empty,
+            and any other column keeps its own header.
         key_column: The column that is required.
         encoding: That of a file with no byte-order mark; by default UTF-8.
     """
@@ -80,11 +81,11 @@ def read_sheet(
     names = {header: column for column, headers in columns.items() for header in (column, *headers)}
 
     def name_columns(cells: Sequence[str]) -> list[str]:
-        return [names.get(fold_name(cell.replace("_", " ")), "") for cell in cells]
+        return [names.get(fold_name(cell.replace("_", " ")), cell.strip()) for cell in cells]
 
     # The header decides the delimiter, since terms may hold any punctuation.
     dialects = [
-        (len(set(filter(None, header))), -index, delimiter, header)
+        (len(columns.keys() & header), -index, delimiter, header)
         for index, line in enumerate(lines[:MAX_TITLE_ROW_COUNT])
         for delimiter in DELIMITERS
         if key_column in (header := name_columns(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))))

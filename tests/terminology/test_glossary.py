@@ -52,6 +52,16 @@ def test_csv_glossary(term_graph, find_ids, tmp_path):
     assert term_graph.import_glossary(path).empty
 
 
+def test_a_term_with_a_concept_is_a_synonym(term_graph, find_ids, tmp_path):
+    (tmp_path / "glossary.csv").write_text("term,concept,Owner\nquaxer,Muletto,Stores\n")
+    decisions = term_graph.import_glossary(tmp_path / "glossary.csv")
+    assert (list(decisions["action"]), decisions.attrs["notes"]) == (
+        ["synonym"],
+        ["These columns were not read: Owner."],
+    )
+    assert find_ids("forklift") == ["1", "2", "4", "5"]
+
+
 def test_skos_glossary_before_the_first_build(empty_graph, tmp_path):
     (tmp_path / "glossary.ttl").write_text(SKOS)
     empty_graph.import_glossary(tmp_path / "glossary.ttl")

@@ -34,6 +34,8 @@ def propose(*candidates):
         ("left zorbler", "zorbler", "Equipment"),
         ("pump zorbler", "valve quaxer", "Equipment"),
         ("gathering zorbler", "distribution zorbler", "Equipment"),
+        ("chub zorbler", "zorbler", "Equipment"),
+        ("choking", "un-choking", "Activity"),
         ("hooking", "unhooking", "Activity"),
         ("pentene", "pentyne", "Gas"),
     ],
