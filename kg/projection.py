@@ -14,6 +14,7 @@ import pyarrow as pa
 from extractors.extraction import EMBEDDING_DTYPE, Link
 from kg.schema import TABLE_COLUMNS, PropertyType
 from kg.store import Document, Store
+from kg.tables import OWNER_SHIFTS, Tables, list_rows, select_owned_rows, select_rows, sort_rows
 from kg.terms import TermIndex
 from kg.values import index_category_values
 from kg.vocabulary import load_vocabulary
@@ -22,46 +23,87 @@ from queries.next_steps import MAX_HISTORY_LENGTH
 from queries.sequence_model import count_transitions, smooth_transitions
 from queries.sequences import POSITION_BITS, Sequences
 
-type Tables = dict[str, pa.Table]
 type Rows = dict[str, list[tuple[Any, ...]]]
 
+# For each report, a digest of everything in the store that its rows depend on.
+INPUTS_TABLE = "inputs"
 MAX_HOPS = 3
 # Rows are Python objects for only this many reports at a time.
 CHUNK_SIZE = 2000
 _ARROW_TYPES = {"string": pa.large_string(), "integer": pa.int64(), "float": pa.float64(), "date": pa.date32()}
 
 
-def project_store(store: Store, model: str) -> Tables:
-    """Return a table for each name in `TABLE_COLUMNS`; rows that belong to reports are in order of report key."""
+def project_store(store: Store, model: str, previous: Tables | None = None) -> Tables:
+    """Return a table for each name in `TABLE_COLUMNS`, and `INPUTS_TABLE`, each sorted by its first column.
+
+    Args:
+        store: The store to project.
+        model: The version of the extractions.
+        previous: An earlier projection with the same model and terminology. Its rows are reused for each report
+            whose inputs have not changed.
+    """
     vocabulary = load_vocabulary(store)
     ontology = vocabulary.ontology
     terms = TermIndex(store, vocabulary)
     values = index_category_values(fields for _, fields in store.iterate_fields())
     value_ids = {cell: f"{field}={value}" for cell, (field, value) in values.items()}
+    report_value_ids = {
+        key: sorted({value_ids[cell] for cell in fields.items() if cell in value_ids})
+        for key, fields in store.iterate_fields()
+    }
+    inputs = {key: _compute_digest((state, report_value_ids[key])) for key, state in store.iterate_report_states()}
+
+    chunks = {name: [_build_table(name, [])] for name in TABLE_COLUMNS}
+    documents = store.iterate_documents(model)
+    if previous:
+        kept_keys = {key for key, digest in list_rows(previous[INPUTS_TABLE]) if inputs.get(key) == digest}
+        documents = (store.get_document(key, model) for key in sorted(inputs.keys() - kept_keys))
+        for name, table in _select_kept_rows(previous, list(kept_keys)).items():
+            chunks[name].append(table)
     phases = {concept_id: ontology.get_phase(concept_id) for concept_id in ontology.step_concept_ids}
-
-    chunks = defaultdict(list)
-    for documents in batched(store.iterate_documents(model), CHUNK_SIZE, strict=False):
+    for batch in batched(documents, CHUNK_SIZE, strict=False):
         rows: Rows = defaultdict(list)
-        for document in documents:
-            report_value_ids = sorted({value_ids[cell] for cell in document.report.fields.items() if cell in value_ids})
-            _add_document_rows(rows, document, terms.find_mentions(document), report_value_ids, phases)
+        for document in batch:
+            _add_document_rows(rows, document, terms.find_mentions(document), report_value_ids[document.key], phases)
         for name, table_rows in rows.items():
-            if table_rows:
-                chunks[name].append(_build_table(name, table_rows))
-    tables = {name: pa.concat_tables(chunks[name] or [_build_table(name, [])]) for name in TABLE_COLUMNS}
+            chunks[name].append(_build_table(name, table_rows))
 
+    kept_term_ids = set(pa.concat_tables(chunks["Term"])["id"].to_pylist())
+    new_terms = [term for term in terms.get_terms() if term.id not in kept_term_ids]
     concepts = ontology.concepts.values()
     shared_rows: dict[str, Sequence[tuple[Any, ...]]] = {
         "Concept": [(concept.id, concept.label, concept.kind) for concept in concepts],
         "BROADER": [(concept.id, concept.broader) for concept in concepts if concept.broader],
         "HAS_HAZARD": [(concept.id, hazard) for concept in concepts for hazard in concept.hazard_classes],
-        "Term": [(term.id, term.text, term.type, term.language) for term in terms.get_terms()],
-        "DENOTES": [(term.id, term.concept) for term in terms.get_terms() if term.concept],
-        "Value": sorted({(value_ids[cell], *value) for cell, value in values.items()}),
-        "FOLLOWED_BY": _list_bigrams(tables["Report"], ontology),
+        "Term": [(term.id, term.text, term.type, term.language) for term in new_terms],
+        "DENOTES": [(term.id, term.concept) for term in new_terms if term.concept],
+        "Value": list({(value_ids[cell], *value) for cell, value in values.items()}),
+        "FOLLOWED_BY": _list_bigrams(chunks["Report"], ontology),
     }
-    return tables | {name: _build_table(name, table_rows) for name, table_rows in shared_rows.items()}
+    for name, shared_table_rows in shared_rows.items():
+        chunks[name].append(_build_table(name, shared_table_rows))
+    tables = {name: _join_chunks(chunks.pop(name)) for name in TABLE_COLUMNS}
+    return tables | {INPUTS_TABLE: pa.table({"key": list(inputs), "digest": list(inputs.values())})}
+
+
+def _select_kept_rows(previous: Tables, report_keys: Sequence[int]) -> Tables:
+    """Return the rows that the reports `report_keys` own, and the terms that they mention."""
+    tables = {name: select_owned_rows(previous, name, report_keys) for name in OWNER_SHIFTS}
+    term_ids = tables["MENTIONS"]["target"].unique()
+    return tables | {
+        name: select_rows(previous[name], previous[name].column(0), term_ids) for name in ("Term", "DENOTES")
+    }
+
+
+def _join_chunks(chunks: Sequence[pa.Table]) -> pa.Table:
+    # An empty table does not know the length of an embedding, so it is used only alone.
+    table = sort_rows(pa.concat_tables([chunk for chunk in chunks if chunk.num_rows] or chunks[:1]))
+    # Ladybug loads record batches in parallel.
+    return pa.Table.from_batches(table.to_batches(CHUNK_SIZE), table.schema)
+
+
+def _compute_digest(content: object) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode(content)).hexdigest()[:16]
 
 
 def _add_document_rows(
@@ -99,8 +141,8 @@ def _add_document_rows(
     rows["MENTIONS"] += [(key, term_id) for term_id in dict.fromkeys(term_ids)]
     rows["HAS_VALUE"] += [(key, value_id) for value_id in value_ids]
     properties = (key, document.id, report.text, report.date, extraction.language, report.source, "".join(items))
-    content = msgspec.msgpack.encode((properties, extraction, mentions, value_ids))
-    rows["Report"].append((*properties, hashlib.sha256(content).hexdigest()[:16], extraction.embedding))
+    digest = _compute_digest((properties, extraction, mentions, value_ids))
+    rows["Report"].append((*properties, digest, extraction.embedding))
 
 
 def find_paths(links: Sequence[Link]) -> Iterator[tuple[int, int, int]]:
@@ -120,9 +162,10 @@ def find_paths(links: Sequence[Link]) -> Iterator[tuple[int, int, int]]:
                         yield cause, effect, hops
 
 
-def _list_bigrams(reports: pa.Table, ontology: Ontology) -> list[tuple[str, str, int, float]]:
+def _list_bigrams(chunks: Sequence[pa.Table], ontology: Ontology) -> list[tuple[str, str, int, float]]:
     """Return each observed pair of consecutive concepts, its number of reports and its smoothed probability."""
-    sequences = Sequences.parse(reports["key"].to_pylist(), reports["sequence"].to_pylist(), ontology)
+    keys, texts = ([value for chunk in chunks for value in chunk[name].to_pylist()] for name in ("key", "sequence"))
+    sequences = Sequences.parse(keys, texts, ontology)
     probabilities = smooth_transitions(count_transitions(sequences), sequences.phases)
     return [
         (sequences.outcomes[first], sequences.outcomes[second], count, float(probabilities[first, second]))

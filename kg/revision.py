@@ -1,5 +1,6 @@
 """A published projection: a directory of files that never change, named by a manifest in the store."""
 
+import hashlib
 import os
 import shutil
 import uuid
@@ -12,10 +13,12 @@ from pathlib import Path
 from typing import Any, cast
 
 import ladybug
+import msgspec
 from msgspec import Struct
 
 from kg.engines.embedded import EmbeddedEngine, write_graph
 from kg.progress import Progress
+from kg.schema import TABLE_COLUMNS
 from kg.store import Store
 from kg.vocabulary import Vocabulary, load_vocabulary
 from ontology.concepts import COMPILED_PATH
@@ -23,7 +26,7 @@ from queries.graph import Graph
 from queries.similarity_index import SimilarityIndex
 
 # Increase when the projection, term linking or the similarity index changes, so that graphs are rebuilt.
-PROJECTION_VERSION = 4
+PROJECTION_VERSION = 5
 MANIFEST_SETTING = "manifest"
 DIRECTORY_PREFIX = "projection-"
 GRAPH_FILE = "graph.lbug"
@@ -46,6 +49,8 @@ class Manifest(Struct, frozen=True):
     language_counts: dict[str, int]
     categories: dict[str, list[str]]
     files: dict[str, FileRecord]
+    # A digest of the vocabulary and the discovered terms.
+    terminology: str = ""
 
     @property
     def report_count(self) -> int:
@@ -94,18 +99,34 @@ def _seal_file(path: Path) -> FileRecord:
     return FileRecord(status.st_size, status.st_mtime_ns, _compute_checksum(path))
 
 
-def publish_revision(store: Store, graph_directory: Path, model: str, progress: Progress, *, erase: bool) -> None:
+def _compute_terminology_digest(store: Store) -> str:
+    from kg.discovery import load_discovery
+
+    vocabulary = load_vocabulary(store)
+    content = (vocabulary.ontology.concepts, vocabulary.overrides, load_discovery(store).terms)
+    return hashlib.sha256(msgspec.msgpack.encode(content)).hexdigest()
+
+
+def publish_revision(
+    store: Store, graph_directory: Path, model: str, previous: Manifest | None, progress: Progress, *, erase: bool
+) -> None:
     """Project `store` into a new directory; readers switch to it when the caller's transaction commits.
 
-    With `erase`, terms are discovered again, so that none depends on deleted text.
+    `previous` is a usable revision to take unchanged rows from. With `erase`, terms are discovered again, so that
+    none depends on deleted text.
     """
     from kg.discovery import prune_discovery, update_discovery
-    from kg.projection import project_store
+    from kg.projection import INPUTS_TABLE, project_store
+    from kg.tables import read_tables, write_tables
     from queries.similarity_writer import write_index
 
     progress("Projecting", 0, 2)
     update_discovery(store, model, force=erase)
-    tables = project_store(store, model)
+    if previous and previous.terminology == _compute_terminology_digest(store):
+        names = (*TABLE_COLUMNS, INPUTS_TABLE)
+        tables = project_store(store, model, read_tables(previous.get_directory(graph_directory), names))
+    else:
+        tables = project_store(store, model)
     prune_discovery(store, tables["Term"]["text"].to_pylist())
     progress("Projecting", 1, 2)
     revision = uuid.uuid4().hex
@@ -114,13 +135,16 @@ def publish_revision(store: Store, graph_directory: Path, model: str, progress: 
     with ThreadPoolExecutor(1) as executor:
         graph_future = executor.submit(write_graph, directory / GRAPH_FILE, tables)
         write_index(directory, tables, store.iterate_words(), load_vocabulary(store).ontology)
+        write_tables(directory, tables)
         graph_future.result()
     categories = defaultdict(list)
     for row in tables["Value"].to_pylist():
         categories[row["field"]].append(row["value"])
     files = {path.name: _seal_file(path) for path in directory.iterdir()}
     language_counts = Counter(tables["Report"]["language"].to_pylist())
-    manifest = Manifest(revision, get_format(), model, language_counts, categories, files)
+    manifest = Manifest(
+        revision, get_format(), model, language_counts, categories, files, _compute_terminology_digest(store)
+    )
     store.put_setting(MANIFEST_SETTING, manifest)
     progress("Projecting", 2, 2)
 

@@ -49,9 +49,10 @@ PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 _REPORT_COLUMNS = "r.source, r.source_id, r.text, r.date, r.sections, r.fields"
+_IS_SHARED_ID = "EXISTS (SELECT 1 FROM reports other WHERE other.source_id = r.source_id AND other.key != r.key)"
 _DOCUMENT_QUERY = f"""
 SELECT r.key, e.data,
-       EXISTS (SELECT 1 FROM reports other WHERE other.source_id = r.source_id AND other.key != r.key),
+       {_IS_SHARED_ID},
        EXISTS (SELECT 1 FROM corrections c WHERE c.key = r.key),
        {_REPORT_COLUMNS}
 FROM reports r LEFT JOIN extractions e ON e.text_digest = r.text_digest AND e.model = ?
@@ -167,6 +168,14 @@ class Store:
     def iterate_fields(self) -> Iterator[tuple[int, dict[str, str]]]:
         return ((key, _decode_fields(fields)) for key, fields in self._execute("SELECT key, fields FROM reports"))
 
+    def iterate_report_states(self) -> Iterator[tuple[int, list[Any]]]:
+        """Yield each key in order, with values that change whenever its document does, but for fields and model."""
+        rows = self._execute(
+            f"SELECT key, source, source_id, date, text_digest, {_IS_SHARED_ID}, "
+            "(SELECT group_concat(id) FROM corrections c WHERE c.key = r.key) FROM reports r ORDER BY key"
+        )
+        return ((key, state) for key, *state in rows)
+
     def add_report(self, report: Report) -> None:
         # Keys break ties between quotes, so they come from the id rather than from the order of insertion.
         key = zlib.crc32(report.source_id.encode())
@@ -234,7 +243,7 @@ class Store:
 
     def iterate_documents(self, model: str) -> Iterator[Document]:
         """Yield every document, in order of key."""
-        return map(self._build_document, self._execute(f"{_DOCUMENT_QUERY} ORDER BY r.key", (model,)))
+        yield from map(self._build_document, self._execute(f"{_DOCUMENT_QUERY} ORDER BY r.key", (model,)))
 
     def _build_document(self, row: Sequence[Any]) -> Document:
         key, data, is_shared_id, is_corrected, *report_columns = row

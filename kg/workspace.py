@@ -143,9 +143,9 @@ class Workspace:
                         store.put_setting(MODELS_SETTING, models)
                     if manifest and manifest.model != version:
                         store.delete_model_extractions(manifest.model)
-                    is_current = manifest is not None and manifest.is_usable(self.directory, version)
-                    if store.change_count != change_count or not is_current:
-                        publish_revision(store, self.directory, version, self.progress, erase=erase)
+                    previous = manifest if manifest and manifest.is_usable(self.directory, version) else None
+                    if store.change_count != change_count or not previous:
+                        publish_revision(store, self.directory, version, previous, self.progress, erase=erase)
             finally:
                 delete_unpublished_revisions(self.directory, store.get_setting(MANIFEST_SETTING, Manifest))
             if models:

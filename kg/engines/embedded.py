@@ -12,7 +12,7 @@ from ontology.errors import SafetyKgError
 from queries.graph import Record
 
 if TYPE_CHECKING:
-    from kg.projection import Tables
+    from kg.tables import Tables
 
 # Ladybug's defaults take 80% of memory and reserve 8 TB of address space.
 MIN_BUFFER_POOL_SIZE = 2**30

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kg.engines.embedded_tables import list_rows, select_rows
 from kg.engines.neo4j_writer import Row, Writer
-from kg.projection import Tables
 from kg.schema import EDGE_TYPES, REPORT, STEP
+from kg.tables import OWNER_SHIFTS, Tables, list_rows, select_owned_rows, select_rows
 from queries.sequences import POSITION_BITS
 
 REPORT_NODES = (REPORT, STEP)
@@ -20,13 +19,10 @@ class ReportTables:
     """The rows that the reports `keys` own, sorted by report key, so that selecting a batch does not scan them."""
 
     def __init__(self, tables: Tables, keys: Sequence[int]) -> None:
-        owners = [(node.name, node.key, node) for node in REPORT_NODES]
-        owners += [(edge.name, "source", edge.source) for edge in _REPORT_EDGES]
-        self._tables, self._report_keys = {}, {}
-        for name, column, node in owners:
-            shift = POSITION_BITS if node is STEP else 0
-            table = select_rows(tables[name], pc.shift_right(tables[name][column], shift), keys).sort_by(column)
-            self._tables[name], self._report_keys[name] = table, table[column].to_numpy() >> shift
+        self._tables = {name: select_owned_rows(tables, name, keys) for name in OWNER_SHIFTS}
+        self._report_keys = {
+            name: table.column(0).to_numpy() >> OWNER_SHIFTS[name] for name, table in self._tables.items()
+        }
 
     def select(self, name: str, keys: Sequence[int]) -> pa.Table:
         """Return the rows of the table `name` that belong to the reports `keys`."""

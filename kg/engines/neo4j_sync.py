@@ -15,15 +15,14 @@ import neo4j
 import pyarrow as pa
 from msgspec import Struct
 
-from kg.engines.embedded_tables import list_rows, read_tables, select_rows
 from kg.engines.neo4j_connection import Neo4jSettings, open_session
 from kg.engines.neo4j_reports import REPORT_NODES, ReportTables, delete_reports, write_reports
 from kg.engines.neo4j_state import GRAPH_ID_SETTING, read_state
 from kg.engines.neo4j_writer import Row, Writer, create_constraints, create_vector_index, fetch_edges, fetch_nodes
 from kg.progress import Progress
-from kg.projection import Tables
-from kg.revision import GRAPH_FILE, Manifest
+from kg.revision import Manifest
 from kg.schema import EDGE_TYPES, NODE_TYPES, REPORT, EdgeType, NodeType
+from kg.tables import Tables, list_rows, read_tables, select_rows
 from kg.workspace import Workspace
 from ontology.errors import SafetyKgError
 
@@ -58,7 +57,7 @@ def sync_graph(workspace: Workspace, *, replace: bool = False) -> SyncSummary:
         sync = _Sync(session, manifest, workspace.progress)
         if sync.claim_database(graph_id, settings.uri, replace=replace):
             try:
-                sync.write_tables(read_tables(manifest.get_directory(workspace.directory) / GRAPH_FILE))
+                sync.write_tables(read_tables(manifest.get_directory(workspace.directory)))
             except neo4j.exceptions.GqlError as error:
                 raise SafetyKgError(_describe_interruption(settings.uri, error)) from error
         return sync.summary

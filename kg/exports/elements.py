@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from kg.engines.embedded_tables import read_tables
 from kg.schema import EDGE_TYPES, NODE_TYPES
+from kg.tables import read_tables
 from kg.workspace import Workspace
 
 if TYPE_CHECKING:
     import networkx as nx
     import pyarrow as pa
 
-    from kg.projection import Tables
+    from kg.tables import Tables
 
 type Attributes = dict[str, Any]
 
@@ -23,7 +23,7 @@ _CHUNK_SIZE = 10_000
 def load_tables(workspace: Workspace) -> Tables:
     """Return the tables without internal properties, sorted so that equal graphs give equal files."""
     with workspace.read() as snapshot:
-        tables = read_tables(snapshot.revision.graph_path)
+        tables = read_tables(snapshot.revision.directory)
     sort_keys = {node.name: [node.key] for node in NODE_TYPES}
     return {
         name: table.select([column for column in table.column_names if column not in INTERNAL_PROPERTIES]).sort_by(

@@ -7,7 +7,7 @@ from kg.exports.elements import INTERNAL_PROPERTIES, Attributes, iterate_edges, 
 from kg.schema import EDGE_TYPES, NODE_TYPES
 
 if TYPE_CHECKING:
-    from kg.projection import Tables
+    from kg.tables import Tables
 
 _NUMBER_TYPES = {"integer": "long", "float": "double"}
 # XML 1.0 cannot hold most control characters, even escaped, so each becomes its Unicode control picture.

@@ -17,7 +17,7 @@ from ontology.rdf import CONCEPT, SCHEMA, load_rdf_graph
 from queries.sequences import POSITION_BITS
 
 if TYPE_CHECKING:
-    from kg.projection import Tables
+    from kg.tables import Tables
 
 # What ontology/data/schema.ttl declares. LEADS_TO and FOLLOWED_BY are derived from these, and are left out.
 _PROPERTIES = (
