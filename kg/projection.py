@@ -122,9 +122,8 @@ def _add_document_rows(
     for position, step in enumerate(extraction.steps):
         step_id, (start, end) = first_id + position, step.spans[0]
         history = "".join(items[max(position + 1 - MAX_HISTORY_LENGTH, 0) : position + 1])
-        rows["Step"].append(
-            (step_id, position, phases[step.concept], report.text[start:end], step.confidence, step.concept, history)
-        )
+        cells = (position, phases[step.concept], report.text[start:end], step.confidence, step.concept, history)
+        rows["Step"].append((step_id, f"{document.id}/{position}", *cells))
         rows["INSTANCE_OF"].append((step_id, step.concept))
         involved = {
             (step_id, term_id): None

@@ -46,7 +46,9 @@ REPORT = NodeType(
 STEP = NodeType(
     "Step",
     {
-        "id": "integer",
+        # A property has one type on all nodes: Ladybug crashes on a path through nodes that disagree.
+        "key": "integer",
+        "id": "string",
         "position": "integer",
         "phase": "string",
         "text": "string",

@@ -74,9 +74,9 @@ def _list_concept_postings(tables: Mapping[str, pa.Table], keys: Integers, ontol
         return keys.searchsorted(ids.to_numpy() >> shift)
 
     steps, links, denotations = tables["Step"], tables["CAUSES"], tables["DENOTES"]
-    yield _expand_postings(steps["concept"], find_rows(steps["id"]), partial(hash_step, ontology))
+    yield _expand_postings(steps["concept"], find_rows(steps["key"]), partial(hash_step, ontology))
 
-    step_ids = steps["id"].to_numpy()
+    step_ids = steps["key"].to_numpy()
     ends = [steps["concept"].take(step_ids.searchsorted(links[name].to_numpy())) for name in ("source", "target")]
     pairs = pc.binary_join_element_wise(*ends, pa.scalar(">", pa.large_string()))
     yield _expand_postings(pairs, find_rows(links["source"]), lambda pair: [hash_link(*pair.split(">"))])

@@ -46,12 +46,7 @@ def _convert_value(value: Any) -> Any:
         # The variable of a variable-length pattern has only the inner nodes. In Neo4j it is a list of edges.
         return build_path(nodes, edges) if len(nodes) > len(edges) else edges
     if isinstance(value.get("_ID"), dict) and (label := value.get("_LABEL")) in TABLE_COLUMNS:
-        # In a pattern without labels, a property that has several types is cast to a string.
-        properties = {
-            name: int(value[name]) if kind == "integer" else value[name]
-            for name, kind in TABLE_COLUMNS[label].items()
-            if value.get(name) is not None
-        }
+        properties = {name: value.get(name) for name in TABLE_COLUMNS[label]}
         if "_SRC" in value:
             return build_edge(
                 _format_id(value["_ID"]), label, _format_id(value["_SRC"]), _format_id(value["_DST"]), properties

@@ -23,10 +23,7 @@ def _format_keys() -> Iterator[str]:
     for domain, tables in (("node", NODE_TYPES), ("edge", EDGE_TYPES)):
         types = {f"{domain}_type": "string"}
         for table in tables:
-            for name, kind in table.properties.items():
-                # An attribute has one type, so `id`, which is an integer only on steps, is a string.
-                graphml_type = _NUMBER_TYPES.get(kind, "string")
-                types[name] = graphml_type if types.get(name, graphml_type) == graphml_type else "string"
+            types |= {name: _NUMBER_TYPES.get(kind, "string") for name, kind in table.properties.items()}
         for name, graphml_type in types.items():
             if name not in INTERNAL_PROPERTIES:
                 yield f'<key id="{domain}.{name}" for="{domain}" attr.name="{name}" attr.type="{graphml_type}"/>\n'

@@ -4,9 +4,9 @@
 MATCH (concept:Concept)<-[:INSTANCE_OF]-(:Step)<-[:CAUSES]-(second:Step)<-[:CAUSES]-(first:Step)
 WHERE concept.id IN $concepts
 RETURN first.concept + ',' + second.concept + ',' + concept.id AS concept,
-       collect(first.id) AS step_ids, collect(first.confidence) AS confidences
+       collect(first.key) AS step_ids, collect(first.confidence) AS confidences
 UNION ALL
 MATCH (concept:Concept)<-[:INSTANCE_OF]-(:Step)<-[:CAUSES]-(third:Step)<-[:CAUSES]-(second:Step)<-[:CAUSES]-(first:Step)
 WHERE concept.id IN $concepts
 RETURN first.concept + ',' + second.concept + ',' + third.concept + ',' + concept.id AS concept,
-       collect(first.id) AS step_ids, collect(first.confidence) AS confidences
+       collect(first.key) AS step_ids, collect(first.confidence) AS confidences

@@ -2,4 +2,4 @@
 // :param {causes: ['corrosion'], effects: ['leak']}
 MATCH (concept:Concept)<-[:INSTANCE_OF]-(effect:Step)<-[:CAUSES]-(cause:Step)
 WHERE concept.id IN $effects AND cause.concept IN $causes
-RETURN collect(cause.id) AS cause_ids, collect(effect.id) AS effect_ids
+RETURN collect(cause.key) AS cause_ids, collect(effect.key) AS effect_ids

@@ -2,4 +2,4 @@
 // :param {concepts: ['fire', 'explosion']}
 MATCH (concept:Concept)<-[:INSTANCE_OF]-(step:Step)
 WHERE concept.id IN $concepts
-RETURN concept.id AS concept, collect(step.id) AS step_ids, collect(step.confidence) AS confidences
+RETURN concept.id AS concept, collect(step.key) AS step_ids, collect(step.confidence) AS confidences

@@ -4,5 +4,5 @@ MATCH (concept:Concept)<-[:INSTANCE_OF]-(last:Step)
 WHERE concept.id IN $last_concepts AND last.history =~ $history_pattern
 OPTIONAL MATCH (last)-[:NEXT]->(following:Step)
 RETURN coalesce(following.concept, 'end') AS concept,
-       collect(coalesce(following.id, last.id)) AS step_ids,
+       collect(coalesce(following.key, last.key)) AS step_ids,
        collect(coalesce(following.confidence, last.confidence)) AS confidences

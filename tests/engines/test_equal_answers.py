@@ -88,7 +88,7 @@ def test_users_nodes_are_never_counted(example_graph, neo4j_example_graph, query
     query_neo4j(
         "MATCH (ours:Concept {id: 'leak'}), (effect:Step {concept: 'leak'}) WITH ours, effect LIMIT 1 "
         "CREATE (report:Report:Mine {key: 1, id: 'x', sequence: ',leak', language: 'en', source: 'x', date: date()}) "
-        "CREATE (report)-[:HAS_STEP]->(step:Step:Mine {id: 1, concept: 'leak', history: ',leak', confidence: 1.0}) "
+        "CREATE (report)-[:HAS_STEP]->(step:Step:Mine {key: 1, concept: 'leak', history: ',leak', confidence: 1.0}) "
         "CREATE (step)-[:INSTANCE_OF]->(ours), (step)-[:LEADS_TO]->(effect), (step)-[:CAUSES]->(effect) "
         "CREATE (step)-[:INSTANCE_OF]->(:Concept:Mine {id: 'leak'}), (:Term:Mine {id: 'x', language: 'en'})"
     )

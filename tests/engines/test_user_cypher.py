@@ -9,7 +9,7 @@ from kg import SafetyKgError
 from kg.cypher import runner
 from kg.cypher.runner import run_cypher
 
-SLOW_QUERY = "MATCH (a:Step), (b:Step), (c:Step), (d:Step) WHERE a.id + b.id + c.id + d.id = 1 RETURN count(*)"
+SLOW_QUERY = "MATCH (a:Step), (b:Step), (c:Step), (d:Step) WHERE a.key + b.key + c.key + d.key = 1 RETURN count(*)"
 
 
 def test_binds_parameters_and_returns_plain_values(engine_graph):
@@ -43,6 +43,13 @@ def test_nodes_edges_and_paths_have_one_shape(engine_graph):
     assert row["path"] == {"kind": "path", "nodes": [step, row["second"]], "edges": [row["link"]]}
     assert [item["type"] for item in row["chain"]] == ["NEXT", "NEXT"]
     assert row["nested"] == {"item": [step]}
+
+
+def test_path_through_several_types_of_node(engine_graph):
+    query = "MATCH path = (:Report {id: 'EX-001'})-[:HAS_STEP]->(:Step {position: 0})-[:INSTANCE_OF]->() RETURN path"
+    (row,) = run_cypher(engine_graph.workspace, query).rows
+    concept = engine_graph.get_report("EX-001").steps[0].concept
+    assert [node["properties"]["id"] for node in row["path"]["nodes"]] == ["EX-001", "EX-001/0", concept]
 
 
 def test_rows_past_the_limit_are_reported(engine_graph):

@@ -64,7 +64,7 @@ def test_graphml_reads_back_as_the_networkx_graph(example_directory, example_gra
     assert Counter(kind for _, kind in expected.nodes(data="node_type"))["Step"] == stats.step_count
     assert Counter(kind for *_, kind in expected.edges(data="edge_type"))["CAUSES"] == stats.link_count
     assert dict(actual.nodes(data=True)) == {
-        node: {name: str(value) if name in ("id", "date") else value for name, value in attributes.items()}
+        node: {name: str(value) if name == "date" else value for name, value in attributes.items()}
         for node, attributes in expected.nodes(data=True)
     }
     assert nx.utils.edges_equal(actual.edges(data=True), expected.edges(data=True), directed=True)
