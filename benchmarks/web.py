@@ -15,6 +15,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import httpx
+import psutil
 from playwright.sync_api import sync_playwright
 
 import kg
@@ -59,12 +60,17 @@ def time_median(client: httpx.Client, url: str, data: dict[str, str] | None = No
     return statistics.median(time_request(client, url, data) for _ in range(REPEAT_COUNT))
 
 
-def time_pages(base_url: str, report_id: str) -> None:
-    print(f"{'page (ms)':<56}{'first':>8}{'median':>8}{'filtered':>10}")
+def time_pages(base_url: str, report_id: str, server: psutil.Process) -> None:
+    print(f"{'page (ms)':<56}{'first':>8}{'median':>8}{'filtered':>10}{'CPU':>8}")
     with httpx.Client(base_url=base_url, timeout=600, trust_env=False) as client:
         for url in (*FILTERED_PAGES, f"/report?{urlencode({'id': report_id})}", *OTHER_PAGES):
-            line = f"{url.rstrip('?&')[:55]:<56}{time_request(client, url):>8.0f}{time_median(client, url):>8.0f}"
-            print(line + (f"{time_median(client, url + FILTER):>10.0f}" if url in FILTERED_PAGES else ""), flush=True)
+            first, median = time_request(client, url), time_median(client, url)
+            # The server's CPU time for the last column of requests depends less on other load than the wall time.
+            cpu_start = sum(server.cpu_times()[:2])
+            filtered = time_median(client, url + FILTER * (url in FILTERED_PAGES))
+            cpu = (sum(server.cpu_times()[:2]) - cpu_start) * 1000 / REPEAT_COUNT
+            cell = f"{filtered:.0f}" if url in FILTERED_PAGES else ""
+            print(f"{url.rstrip('?&')[:55]:<56}{first:>8.0f}{median:>8.0f}{cell:>10}{cpu:>8.0f}", flush=True)
         query = {"query": "MATCH (step:Step) RETURN step.phase, count(*)"}
         print(f"{'POST /cypher (starts a process)':<64}{time_median(client, '/cypher', query):>8.0f}")
 
@@ -94,7 +100,7 @@ def main(graph_directory: str) -> None:
         try:
             assert server.stderr
             (base_url,) = re.findall(r"http://\S+", server.stderr.readline())
-            time_pages(base_url, report_id)
+            time_pages(base_url, report_id, psutil.Process(server.pid))
             time_drawing([*command, "view", *options], base_url)
         finally:
             server.terminate()

@@ -98,7 +98,8 @@ def _compute_free_layout(diagram: Diagram) -> list[Point]:
     graph.add_nodes_from(node.id for node in diagram.nodes)
     graph.add_edges_from((edge.source, edge.target) for edge in diagram.edges if edge.source != edge.target)
     row_width = 2.0 * COLUMN_WIDTH * len(graph) ** 0.5
-    positions, left, top, bottom = {}, 0.0, 0.0, 0.0
+    positions: dict[str, Point] = {}
+    left = top = bottom = 0.0
     for component in sorted(nx.connected_components(graph), key=len, reverse=True):
         subgraph: nx.Graph[str] = nx.Graph()
         subgraph.add_nodes_from(sorted(component))

@@ -64,7 +64,7 @@ def _show_failure(request: Request, error: Exception) -> Response:
     message = "There is no such page." if is_missing else "The page failed. The server's log has the details."
     context = Context(request.app.state.workbench, "/", ImmutableMultiDict())
     # Anyone can ask for a missing file under /static/, so the page must hold nothing of the graph.
-    values = {"error": message, "manifest": None, "pending": [], "job": None}
+    values: dict[str, object] = {"error": message, "manifest": None, "pending": [], "job": None}
     return render_page(context, ERROR_TEMPLATE, values, 404 if is_missing else 500)
 
 

@@ -64,7 +64,9 @@ def test_first_upload_then_highlighting_and_correction(page, serve, empty_graph,
 
     page.locator(".report-text").evaluate(
         """(element) => {
-            const node = document.createTreeWalker(element, NodeFilter.SHOW_TEXT, (n) => n.data.includes("qqq") ? 1 : 3).nextNode();
+            const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+            while (!walker.nextNode().data.includes("qqq"));
+            const node = walker.currentNode;
             getSelection().setBaseAndExtent(node, node.data.indexOf("qqq"), node, node.data.indexOf("qqq") + 3);
         }"""
     )

@@ -19,6 +19,10 @@ class DiagramView {
     this.selection = null;
     this.font = getComputedStyle(element).fontFamily;
     this.panel = new DiagramPanel(element.querySelector(".diagram-panel"), this);
+    if (element.matches(".compact")) {
+      const { top, bottom } = this.getBounds();
+      element.style.setProperty("--content-height", `${bottom - top}px`);
+    }
     this.data = { nodes: new vis.DataSet(), edges: new vis.DataSet() };
     this.network = new vis.Network(element.querySelector(".diagram-canvas"), this.data, {
       physics: false,
@@ -160,7 +164,7 @@ class DiagramView {
     const strongest = new Map();
     if (this.getControl("strongest")?.checked) {
       // A weak link that runs backwards or far across the diagram costs more clarity than it adds.
-      const isShort = (edge) => this.getSpan(edge) > 0 && this.getSpan(edge) <= (edge.data.kind === "cause" ? 3 : 2);
+      const isShort = (edge) => this.getSpan(edge) > 0 && this.getSpan(edge) <= 2 && this.getRise(edge) <= 2 * this.rowHeight;
       const candidates = edges.filter((edge) => edge.data.report_count > 1 && isShort(edge));
       const getRank = ({ data }) => data.report_count * (data.kind === "cause" ? 2 : 1);
       for (const edge of candidates.sort((a, b) => getRank(a) - getRank(b))) strongest.set(edge.from, edge).set(edge.to, edge);
@@ -189,11 +193,15 @@ class DiagramView {
     return Math.round((this.nodes.get(to).x - this.nodes.get(from).x) / this.columnWidth);
   }
 
+  getRise({ from, to }) {
+    return Math.abs(this.nodes.get(to).y - this.nodes.get(from).y);
+  }
+
   getCurve(edge) {
     const span = this.getSpan(edge);
-    if (span <= 0) return { type: "curvedCW", roundness: Math.min(1, 0.3 + 50 / Math.hypot(this.nodes.get(edge.from).y - this.nodes.get(edge.to).y, span * this.columnWidth)) };
+    if (span <= 0) return { type: "curvedCW", roundness: Math.min(1, 0.3 + 50 / Math.hypot(this.getRise(edge), span * this.columnWidth)) };
     // A level link arches over the nodes between its ends.
-    const isLevel = this.kind !== "bow_tie" && span > 1 && this.nodes.get(edge.from).y === this.nodes.get(edge.to).y;
+    const isLevel = this.kind !== "bow_tie" && span > 1 && this.getRise(edge) === 0;
     return isLevel ? { type: "curvedCW", roundness: 0.42 / span } : { type: "cubicBezier", forceDirection: "horizontal", roundness: 0.55 };
   }
 
