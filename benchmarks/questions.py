@@ -47,7 +47,7 @@ QUESTIONS: dict[str, tuple[Sequence[str], Callable[[kg.SafetyGraph], object]]] =
     "brief": (("brief", TASK), lambda graph: graph.create_briefing(TASK)),
     "reports": (("reports", "--with", "fall"), lambda graph: graph.list_reports(with_="fall", limit=20)),
     "stats": (("stats",), lambda graph: graph.get_stats()),
-    "terms": (("terms",), lambda graph: graph.list_terms()),
+    "terms": (("terms",), lambda graph: graph.count_terms()),
     "check": (("check", TASK), lambda graph: graph.check_draft(TASK)),
     "cypher": (("cypher", CYPHER), lambda graph: graph.run_cypher(CYPHER)),
 }
@@ -93,9 +93,8 @@ def main(data_directory: Path, output_directory: Path, sizes: Sequence[int]) -> 
                 measure_command(*arguments, "--graph", directories[size]).seconds for _ in range(3)
             )
             medians.append(median(seconds))
-            cells.append(
-                f"{size:,}: {1000 * medians[-1]:.0f} ms (first {1000 * first_seconds:.0f}), command {command_seconds:.2f} s"
-            )
+            python_time = f"{1000 * medians[-1]:.0f} ms (first {1000 * first_seconds:.0f})"
+            cells.append(f"{size:,}: {python_time}, command {command_seconds:.2f} s")
         print(f"{name}: {'; '.join(cells)}; last over first {medians[-1] / medians[0]:.1f}", flush=True)
 
 

@@ -13,7 +13,7 @@ from kg.cli.options import FileOptions, GraphOptions, OutputFormat, QuestionOpti
 
 EXTRACTION_COLUMNS = ("id", "lang", "text", "entities", "steps", "links", "passages")
 
-Files = Annotated[list[Path], Argument(metavar="FILE...", help="Tables, JSON, documents or directories of them.")]
+Files = Annotated[list[Path], Argument(metavar="FILE", help="Tables, JSON, documents or directories of them.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Extract on this Dask cluster.")]
 
 
@@ -67,7 +67,7 @@ def build_graph(
         write_rows([summary], summary.__struct_fields__, options.format)
 
 
-def remove_reports(report_ids: Annotated[list[str], Argument(metavar="ID...")], options: GraphOptions) -> None:
+def remove_reports(report_ids: Annotated[list[str], Argument(metavar="ID")], options: GraphOptions) -> None:
     """Erase reports from every file in the graph directory."""
     from kg import building
     from kg.answers.answer import format_count

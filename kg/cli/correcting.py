@@ -23,7 +23,7 @@ def _parse_links(option: str, values: list[str] | None) -> list[tuple[int, int]]
 
 def correct_report(
     options: GraphOptions,
-    report_id: Annotated[str | None, Argument(metavar="[ID]")] = None,
+    report_id: Annotated[str | None, Argument(metavar="ID")] = None,
     reject: Annotated[list[int] | None, Option(metavar="STEP", help="Reject a step, numbered as in kg show.")] = None,
     relabel: Annotated[list[str] | None, Option(metavar="STEP=CONCEPT", help="Give a step another concept.")] = None,
     add: Annotated[list[str] | None, Option(metavar="CONCEPT=QUOTE", help="Add a step for these words.")] = None,

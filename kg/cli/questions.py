@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from kg.cli.options import GraphOptions, QuestionOptions
 
-Concepts = Annotated[list[str], Argument(metavar="CONCEPT...", help="Step concepts, by id or by any label.")]
+Concepts = Annotated[list[str], Argument(metavar="CONCEPT", help="Step concepts, by id or by any label.")]
 Phase = Annotated[str | None, Option(help="Count the next step of this phase, such as Action or Event.")]
 Eventually = Annotated[bool, Option("--eventually", help="Count every later step, not only the next.")]
 Model = Annotated[

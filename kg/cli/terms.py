@@ -18,7 +18,7 @@ FILE_LIMIT = 500
 TermType = Annotated[str | None, Option("--type", metavar="TYPE", help="An entity type, such as Equipment.")]
 Language = Annotated[str | None, Option(metavar="CODE", help="A language: en, ja, zh or it.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a CSV file, such as cp1252, cp932 or gb18030.")]
-Terms = Annotated[list[str], Argument(metavar="TERM...")]
+Terms = Annotated[list[str], Argument(metavar="TERM")]
 Concept = Annotated[str, Argument(metavar="CONCEPT", help="An id or a label.")]
 Output = Annotated[Path, Option(metavar="FILE", help="The file to write.")]
 
@@ -46,7 +46,7 @@ def print_terms(
 
 
 def print_links(
-    texts: Annotated[list[str], Argument(metavar="TEXT...")],
+    texts: Annotated[list[str], Argument(metavar="TEXT")],
     options: GraphOptions,
     term_type: TermType = None,
     language: Language = None,
@@ -144,7 +144,7 @@ def prefer_label(
 
 
 def undo_decisions(
-    ids: Annotated[list[str], Argument(metavar="ID...", help="A decision's id, or a range such as 4-90.")],
+    ids: Annotated[list[str], Argument(metavar="ID", help="A decision's id, or a range such as 4-90.")],
     options: GraphOptions,
 ) -> None:
     """Delete decisions."""

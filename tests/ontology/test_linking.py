@@ -171,3 +171,11 @@ def test_link_is_total_and_independent_of_call_order(linker, second_linker, quer
     concept_ids = [linker.link(*query) for query in queries]
     assert set(concept_ids) <= {None, *load_ontology().concepts}
     assert concept_ids[::-1] == [second_linker.link(*query) for query in reversed(queries)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("右足親指", "toe"), ("原動機付自転車", "motorcycle"), ("靭帯損傷", "sprain_strain"), ("检测报告", None)],
+)
+def test_compound_is_not_linked_by_a_misleading_head(linker, text, expected):
+    assert linker.link(text) == expected
