@@ -203,3 +203,10 @@ def test_command(run_kg, example_directory):
     assert list(rows[0]) == ["id", "similar"]
     assert list(rows[0]["similar"][1]) == ["id", "score", "shared_concepts"]
     assert "exactly one" in run_kg("similar", "leak", "--all", expected_status=1).stderr
+
+
+def test_command_imports_no_slow_library(run_kg, example_directory):
+    result = run_kg("brief", LEAK, "--graph", example_directory, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    modules = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "numpy" in modules
+    assert not modules & {"pandas", "pyarrow", "scipy", "torch"}
