@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from kg.categories import is_site_field
 from kg.readers import ReadResult, ReadSummary
 from kg.report import Report, Section
-from kg.sources import SOURCES_SETTING, SourceRecord, load_source_history
+from kg.sources import DATAFRAME_ORIGIN, SOURCES_SETTING, SourceRecord, load_source_history
 from kg.store import Store
 from ontology.errors import SafetyKgError
 from ontology.normalization import normalize_term
@@ -62,8 +62,7 @@ def merge_source(store: Store, result: ReadResult, record: SourceRecord) -> Sour
     source, history = result.summary.source, load_source_history(store)
     previous_texts = []
     if previous := history.records.get(source):
-        if record.origin and previous.origin and record.origin != previous.origin:
-            _check_same_source(store, result.reports, previous.origin, record.origin)
+        _check_same_source(store, result.reports, previous.origin, record.origin)
         if record.id_columns != previous.id_columns and record.columns == previous.columns:
             previous_texts += _delete_superseded_reports(store, source, result.reports)
 
@@ -115,14 +114,26 @@ def _update_report(stored: Report, report: Report) -> Report:
     return replace(report, source=stored.source, date=report.date or stored.date, fields=stored.fields | report.fields)
 
 
-def _check_same_source(store: Store, reports: Sequence[Report], previous_origin: str, origin: str) -> None:
-    """Refuse a different file of the same name that would overwrite the reports of the first."""
+def _check_same_source(
+    store: Store, reports: Sequence[Report], previous_origin: str | None, origin: str | None
+) -> None:
+    """Refuse another file of the same name, or another unnamed DataFrame, that would overwrite different reports."""
+    if origin is None or origin == previous_origin != DATAFRAME_ORIGIN:
+        return
     keys = ((store.find_identity(report.source, report.source_id), report) for report in reports)
     matches = [is_same_report(store.get_report(key), report) for key, report in keys if key is not None]
-    if matches.count(False) >= max(matches.count(True), 1):
+    clash_count, source = matches.count(False), reports[0].source
+    # A DataFrame that holds one edited row is an update.
+    if origin == DATAFRAME_ORIGIN and clash_count > 1 and not any(matches):
         raise SafetyKgError(
-            f"{origin} has the same name as {previous_origin}, and other reports under {matches.count(False)} of its "
-            f"ids. Build it alone with --source NEW_NAME to keep both, or --source {reports[0].source!r} to update."
+            f"An earlier DataFrame has other reports under {clash_count} of these ids. "
+            f"Pass source='NEW_NAME' to keep both, or source={source!r} to replace them."
+        )
+    if origin != DATAFRAME_ORIGIN and clash_count > matches.count(True):
+        raise SafetyKgError(
+            f"{origin} has the same name as {previous_origin or 'an earlier source'}, and other reports under "
+            f"{clash_count} of its ids. Build it alone with --source NEW_NAME to keep both, or --source {source!r} "
+            "to update."
         )
 
 
@@ -153,4 +164,8 @@ def delete_reports(store: Store, keys: Iterable[int]) -> int:
     for key in texts:
         store.delete_report(key)
     store.delete_extractions(texts.values())
+    # The name of a source that held one document can be as personal as its text.
+    history = load_source_history(store)
+    history.records = {source: record for source, record in history.records.items() if store.list_source_keys(source)}
+    store.put_setting(SOURCES_SETTING, history)
     return len(texts)

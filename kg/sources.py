@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 type Source = Path | pd.DataFrame
 
 SOURCES_SETTING = "sources"
+DATAFRAME_ORIGIN = "DataFrame"
 # The encoding is not remembered: a wrong one can decode a later export without an error.
 _REMEMBERED_OPTIONS = ("text", "id", "date", "sheet", "date_order")
 
@@ -25,7 +26,7 @@ class SourceRecord(Struct, frozen=True):
     """The last read of a source.
 
     Attributes:
-        origin: The file's path; None for a DataFrame, or where the user named the source.
+        origin: The file's path, or `DATAFRAME_ORIGIN`; None where the user named the source.
         options: The options that the user set.
         columns: The normalised names of all columns.
         id_columns: The columns that its ids came from, or were computed from.
@@ -67,10 +68,9 @@ def _fill_options(options: ReadOptions, record: SourceRecord | None) -> ReadOpti
 
 def read_source(source: Source, options: ReadOptions, history: SourceHistory) -> tuple[ReadResult, SourceRecord]:
     """Read `source`, taking unset options from its last read, or else from a source with the same columns."""
-    origin = str(source.resolve()) if isinstance(source, Path) and not options.source else None
+    origin = None if options.source else str(source.resolve()) if isinstance(source, Path) else DATAFRAME_ORIGIN
     # Unnamed DataFrames share one source name, but need not share their columns.
-    is_named = isinstance(source, Path) or options.source is not None
-    record = history.records.get(options.source or get_default_source(source)) if is_named else None
+    record = None if origin == DATAFRAME_ORIGIN else history.records.get(options.source or get_default_source(source))
     options = _fill_options(options, record)
     result = read_reports(source, options)
 

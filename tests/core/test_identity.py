@@ -72,6 +72,21 @@ def test_other_file_of_the_same_name_never_overwrites(empty_graph, tmp_path):
     assert empty_graph.add_reports(south, source="south").report_count == 2
 
 
+def test_other_dataframe_never_overwrites(empty_graph):
+    empty_graph.add_reports(pd.DataFrame({"id": ["1", "2"], "description": [FALL, LEAK]}))
+    with pytest.raises(kg.SafetyKgError, match="source='NEW_NAME'"):
+        empty_graph.add_reports(pd.DataFrame({"id": ["1", "2"], "description": [FIRE, FALL]}))
+    empty_graph.add_reports(pd.DataFrame({"id": ["2"], "description": [FIRE]}))
+    assert get_texts(empty_graph) == {"1": FALL, "2": FIRE}
+
+
+def test_removal_erases_the_name_of_a_document(empty_graph, tmp_path):
+    (tmp_path / "Quillfeather.txt").write_text(FALL)
+    empty_graph.add_reports(tmp_path / "Quillfeather.txt")
+    empty_graph.remove_reports(empty_graph.list_reports().id)
+    assert not find_files_holding(empty_graph.workspace.directory, "Quillfeather")
+
+
 def test_stock_phrase_from_two_sites_is_two_reports(empty_graph, tmp_path):
     for sites in (["North", "South"], ["South", "North"]):
         path = write_csv(tmp_path / "log.csv", site=sites, description=["Slipped on ice."] * 2)
