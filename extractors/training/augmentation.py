@@ -7,9 +7,10 @@ from random import Random
 
 from extractors.evaluation import LabelledReport
 from extractors.training.corpus import Corpus
+from extractors.training.frames import FULL_STOPS, sample_framed_pair
 
 SPACES = {"en": " ", "it": " ", "ja": "", "zh": ""}
-FULL_STOPS = {"en": ".", "it": ".", "ja": "。", "zh": "。"}
+FRAMED_PAIR_COUNT = 800
 CLAUSE_SEPARATORS = {
     "en": (". ", ". ", ", ", "; ", " and ", " ", " - ", ". Then "),
     "it": (". ", ". ", ", ", "; ", " e ", ". Poi "),
@@ -93,6 +94,7 @@ def sample_labelled_reports(corpus: Corpus, rng: Random) -> list[LabelledReport]
         for report in corpus.labelled
         if report.get("steps") and rng.random() < 0.2
     ]
+    reports += [report for _ in range(FRAMED_PAIR_COUNT) for report in sample_framed_pair(corpus.phrases, rng)]
     for language, phrases in corpus.phrases.items():
         steps = [(concept, phrase) for concept, options in phrases.items() for phrase in options]
         rng.shuffle(steps)

@@ -14,7 +14,7 @@ from extractors.decoding import BEGIN, INSIDE, LAST, OUTSIDE, RELATION_COUNT, SA
 from extractors.evaluation import LabelledReport
 from extractors.model_files import ModelConfig
 from extractors.tagger import PASSAGE_LANGUAGE
-from extractors.tokens import PAD_TOKEN_ID, Integers, hash_ngrams, split_segments
+from extractors.tokens import PAD_TOKEN_ID, UNKNOWN_TOKEN_ID, WORD_START, Integers, hash_ngrams, split_segments
 
 IGNORE_INDEX = -1
 MAX_BATCH_SIZE = 768
@@ -115,6 +115,12 @@ def list_pieces(tokenizer: Tokenizer) -> NDArray[np.object_]:
     """Return the vocabulary's pieces, indexed by token id."""
     vocabulary = tokenizer.get_vocab()
     return np.array(sorted(vocabulary, key=vocabulary.__getitem__), object)
+
+
+def decode_tokens(token_ids: Tensor, pieces: NDArray[np.object_]) -> list[str]:
+    """Return the normalised text of each row, without special tokens."""
+    rows = (pieces[row[row > UNKNOWN_TOKEN_ID]] for row in token_ids.cpu().numpy())
+    return ["".join(row).replace(WORD_START, " ").strip() for row in rows]
 
 
 def build_ngram_inputs(token_ids: Tensor, spans: Tensor, pieces: NDArray[np.object_]) -> Batch:

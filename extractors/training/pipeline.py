@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -20,10 +21,11 @@ from extractors.training.batches import Batch, build_batches, list_pieces, move_
 from extractors.training.calibration import calibrate_model, fit_concept_logit_weights
 from extractors.training.corpus import read_corpus, read_evaluation_sets
 from extractors.training.distillation import label_batch, prune_network
-from extractors.training.export import export_model, load_tokenizer
+from extractors.training.export import export_model, load_network, load_tokenizer
 from extractors.training.network import EMBEDDING_SIZE, Network
 from extractors.training.optimization import Schedule, get_device, train_network
 from extractors.training.pretrained import SentenceEmbedder, TokenReplacer, load_pretrained_network
+from extractors.training.refinement import build_refinement_batches, train_ngram_classifier
 from ontology import load_ontology
 
 TEACHER_COUNT = 2
@@ -53,6 +55,9 @@ class Options:
     parent_seconds: float
     student_seconds: float
     data_fraction: float
+    initial_model: Path | None
+    refine_seconds: float
+    seed: int
 
 
 def load_batches(paths: Iterable[Path]) -> list[Batch]:
@@ -86,7 +91,12 @@ class Pipeline:
     def sample_items(self, items: list[Any]) -> list[Any]:
         return items[:: round(1 / self.options.data_fraction)]
 
-    def read_evaluation_sets(self) -> dict[str, list[LabelledReport]]:
+    @cached_property
+    def dev_reports(self) -> list[LabelledReport]:
+        return [report for name, reports in self.evaluation_sets.items() if name.endswith(".dev") for report in reports]
+
+    @cached_property
+    def evaluation_sets(self) -> dict[str, list[LabelledReport]]:
         sets = read_evaluation_sets(self.options.data_directory)
         return {name: self.sample_items(reports) for name, reports in sets.items()}
 
@@ -101,10 +111,6 @@ class Pipeline:
         write_batches("labelled", sample_labelled_reports(corpus, rng), self.config, TEACHER_TOKEN_BUDGET)
         if index < STUDENT_LABELLED_PASS_COUNT:
             write_batches("texts.labelled", sample_labelled_reports(corpus, rng), self.config, STUDENT_TOKEN_BUDGET)
-        if index == SHARD_COUNT - 1:
-            sets = read_evaluation_sets(self.options.data_directory)
-            dev_reports = [report for name, reports in sets.items() if name.endswith(".dev") for report in reports]
-            write_batches("dev", dev_reports, self.config, TEACHER_TOKEN_BUDGET)
         terms = [{"text": term} for term in sorted(collect_terms(corpus.labelled + corpus.unlabelled))]
         sampler = VariantSampler(corpus, rng)
         variants = [sampler.sample_report() for _ in range(VARIANT_COUNT // SHARD_COUNT)]
@@ -118,7 +124,7 @@ class Pipeline:
             3e-5, 4e-4, 2e-3, max_seconds=self.options.teacher_seconds, dropout=0.1, token_dropout=0.03, seed=index
         )
         train_network(network, load_batches(self.directory.glob("labelled.*.pt")), schedule)
-        fit_concept_logit_weights(network, load_batches(self.directory.glob("dev.*.pt")))
+        self.fit_logit_weights(network)
         save_network(network, self.directory / f"teacher.{index}.pt")
 
     def transform_shards(self, source: str, target: str, index: int, transform: Callable[[Path, Batch], Batch]) -> None:
@@ -162,7 +168,7 @@ class Pipeline:
         save_network(network, self.directory / "parent.pt")
 
     def train_student(self, index: int) -> None:
-        """Prune, distil, export, calibrate and score one student."""
+        """Prune the parent to one of STUDENT_SHAPES, and distil the teachers into it."""
         layer_count, head_count, feed_forward_size = STUDENT_SHAPES[index]
         parent, batches = load_checkpoint(self.directory / "parent.pt"), self.load_student_batches()
         architecture = replace(
@@ -177,18 +183,34 @@ class Pipeline:
             learning_rate, 1e-3, 2e-3, max_seconds=self.options.student_seconds, token_dropout=0.01, seed=index + 1
         )
         train_network(network, batches, schedule)
-        fit_concept_logit_weights(network, load_batches(self.directory.glob("dev.*.pt")))
-        model_directory = self.directory / f"student-{layer_count}-{head_count}-{feed_forward_size}"
+        self.publish_model(network, self.directory / f"student-{layer_count}-{head_count}-{feed_forward_size}")
+
+    def refine_model(self, index: int) -> None:
+        """Continue training the initial model, or the shipped one, without teachers."""
+        options, rng = self.options, Random(self.options.seed)
+        network, corpus = load_network(options.initial_model).to(get_device()), read_corpus(options.data_directory)
+        batches = build_refinement_batches(network, self.tokenizer, Tagger(options.initial_model), corpus, rng)
+        schedule = Schedule(1e-4, 4e-4, 0, max_seconds=options.refine_seconds, token_dropout=0.03, seed=options.seed)
+        train_network(network, batches, schedule)
+        train_ngram_classifier(network, self.tokenizer, corpus, rng)
+        self.publish_model(network, self.directory / "refined")
+
+    def fit_logit_weights(self, network: Network) -> None:
+        batches = build_batches(self.dev_reports, self.tokenizer, network.config, TEACHER_TOKEN_BUDGET, Random(0))
+        fit_concept_logit_weights(network, [move_batch(batch, get_device()) for batch in batches])
+
+    def publish_model(self, network: Network, model_directory: Path) -> None:
+        """Export, calibrate and score `network`."""
+        self.fit_logit_weights(network)
         export_model(network, self.tokenizer, model_directory)
-        sets = self.read_evaluation_sets()
-        calibrate_model(model_directory, [report for name in sets if name.endswith(".dev") for report in sets[name]])
+        calibrate_model(model_directory, self.dev_reports)
         tagger = Tagger(model_directory)
-        for name, reports in sets.items():
+        for name, reports in self.evaluation_sets.items():
             scores = score_extractions(reports, predict_reports(tagger, reports))
             logger.info("%s %s %s", model_directory.name, name, json.dumps(scores))
 
 
-# Each stage's method and process count, in order.
+# Each stage's method and process count. All but the last, in order, train a model from the pretrained encoders.
 STAGES = {
     "prepare": (Pipeline.prepare_batches, SHARD_COUNT),
     "teachers": (Pipeline.train_teacher, TEACHER_COUNT),
@@ -196,7 +218,9 @@ STAGES = {
     "label": (Pipeline.label_texts, LABELLING_PROCESS_COUNT),
     "parent": (Pipeline.train_parent, 1),
     "students": (Pipeline.train_student, len(STUDENT_SHAPES)),
+    "refine": (Pipeline.refine_model, 1),
 }
+DISTILLATION_STAGES = tuple(STAGES)[:-1]
 
 
 def run_stage(options: Options, stage: str, index: int) -> None:
@@ -205,6 +229,7 @@ def run_stage(options: Options, stage: str, index: int) -> None:
     logging.getLogger("extractors").setLevel(logging.INFO)
     torch.manual_seed(index)
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
     torch.backends.cuda.enable_cudnn_sdp(False)  # cuDNN attention compiles again for every new batch shape
     STAGES[stage][0](Pipeline(options), index)
     logger.info("Done")

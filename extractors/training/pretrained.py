@@ -11,7 +11,8 @@ from torch.nn import functional
 from transformers import AutoModel, AutoModelForMaskedLM, AutoTokenizer
 
 from extractors.model_files import Architecture, ModelConfig
-from extractors.tokens import MAX_WINDOW_LENGTH, UNKNOWN_TOKEN_ID, WORD_START
+from extractors.tokens import MAX_WINDOW_LENGTH, WORD_START
+from extractors.training.batches import decode_tokens
 from extractors.training.network import Network
 from extractors.training.optimization import get_device, use_mixed_precision
 
@@ -98,12 +99,11 @@ class SentenceEmbedder:
     def __init__(self, name: str, pieces: NDArray[np.object_]) -> None:
         self.tokenizer = AutoTokenizer.from_pretrained(name)
         self.model = AutoModel.from_pretrained(name, add_pooling_layer=False).to(get_device()).eval()
-        self.pieces = pieces.copy()
-        self.pieces[: UNKNOWN_TOKEN_ID + 1] = ""
+        self.pieces = pieces
 
     @torch.no_grad()
     def embed_tokens(self, token_ids: Tensor) -> Tensor:
-        texts = ["".join(row).replace(WORD_START, " ").strip() for row in self.pieces[token_ids.cpu().numpy()]]
+        texts = decode_tokens(token_ids, self.pieces)
         inputs = self.tokenizer(texts, padding=True, truncation=True, max_length=MAX_EMBEDDED_LENGTH)
         ids, mask = (torch.tensor(inputs[name], device=get_device()) for name in ("input_ids", "attention_mask"))
         with use_mixed_precision():
