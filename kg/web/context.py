@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
@@ -10,6 +11,7 @@ from starlette.datastructures import ImmutableMultiDict
 from starlette.responses import Response
 
 from kg.answers.filters import PERIODS, Filters
+from kg.revision import Manifest
 from kg.web.workbench import Workbench
 from ontology.errors import SafetyKgError
 from ontology.normalization import normalize_term
@@ -60,6 +62,10 @@ class Context:
         url = self.get_text(name)
         return url if re.fullmatch(r"/(\w[^\s\\]*|\?\S*)?", url) else "/"
 
+    @cached_property
+    def manifest(self) -> Manifest | None:
+        return self.workbench.find_manifest()
+
     @property
     def filters(self) -> Filters:
         return {
@@ -86,8 +92,7 @@ class Context:
 
     def narrow_to_group(self, field: str, value: str) -> Parameters:
         """Return the filters that keep only the group `value` of `field`, within the present filters."""
-        manifest = self.workbench.find_manifest() if field in PERIODS else None
-        if manifest is None or field in manifest.categories:
+        if field not in PERIODS or (self.manifest and field in self.manifest.categories):
             form = normalize_term(field)
             others = [item for item in self.get_list("where") if normalize_term(item.partition("=")[0]) != form]
             return {"where": [*others, f"{field}={value}"]}

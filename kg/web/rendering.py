@@ -56,7 +56,7 @@ def get_environment() -> Environment:
 
 def render_page(context: Context, template: str, values: dict[str, Any], status_code: int = 200) -> Response:
     workbench = context.workbench
-    common = {"page": context, "manifest": workbench.find_manifest(), "pending": workbench.pending.list_edits()}
+    common = {"page": context, "manifest": context.manifest, "pending": workbench.pending.list_edits()}
     html = get_environment().get_template(template).render(common | {"job": workbench.job} | context.values | values)
     return HTMLResponse(html, status_code)
 
