@@ -114,7 +114,8 @@ def test_recipe_with_an_embedding_runs(client):
 
 def test_runaway_query_is_stopped_while_other_pages_answer(client, monkeypatch):
     monkeypatch.setattr(cypher, "TIMEOUT_SECONDS", 2)
-    query = "MATCH (a:Step), (b:Step), (c:Step), (d:Step) WHERE a.id + b.id + c.id + d.id = 1 RETURN count(*)"
+    total = "a.position + b.position + c.position + d.position"
+    query = f"MATCH (a:Step), (b:Step), (c:Step), (d:Step) WHERE {total} = -1 RETURN count(*)"
     responses = []
     thread = threading.Thread(target=lambda: responses.append(client.post("/cypher", data={"query": query})))
     thread.start()
