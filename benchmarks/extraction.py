@@ -109,9 +109,8 @@ def print_scores(tagger: Tagger, sets: ReportSets) -> None:
     print_table("set", scores | {"ja.dev, gas plants": score_extractions(gas_reports, predictions["ja.dev"])}, METRICS)
     print_table("step F1", {name: score_phases(sets[name], predictions[name]) for name in sets}, PHASES)
     transfer = sets["en.transfer"], predictions["en.transfer"]
-    print_table(
-        "en.transfer, right", {field: measure_calibration(*transfer, field) for field in ("entities", "steps", "links")}
-    )
+    calibration = {field: measure_calibration(*transfer, field) for field in ("entities", "steps", "links")}
+    print_table("en.transfer, right", calibration, tuple(sorted({key for row in calibration.values() for key in row})))
     print_table("denial pairs", score_denial_pairs(tagger))
     print_table("speed", rates)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from extractors.extraction import Link, Span, Step
-from extractors.tokens import Floats
+from extractors.tokens import Floats, Integers
 
 OUTSIDE, BEGIN, INSIDE, LAST, UNIT = range(5)
 TAG_COUNT = 5
@@ -16,6 +16,7 @@ CAUSES, PRECEDES, SAME_STEP = range(3)
 RELATION_COUNT = 3
 # A token that is this surely outside every span is left out of the Viterbi search.
 OUTSIDE_LOG_PROBABILITY = math.log(0.995)
+SPLIT_WORD_PENALTY = 8.0
 IMPOSSIBLE = -1e9
 
 
@@ -46,6 +47,14 @@ def calibrate_confidence(coefficients: Sequence[float], *probabilities: float) -
     """Apply a logistic regression, intercept last, to the logits of `probabilities`."""
     score = math.sumprod(coefficients, [*map(compute_logit, probabilities), 1.0])
     return round(1 / (1 + math.exp(-score)), 3)
+
+
+def penalize_split_words(log_probabilities: Floats, continuations: Integers) -> None:
+    """Discourage, in [token, channel, tag], spans that start at or end just before a token in `continuations`."""
+    for tag in (BEGIN, UNIT):
+        log_probabilities[continuations, :, tag] -= SPLIT_WORD_PENALTY
+    for tag in (LAST, UNIT):
+        log_probabilities[continuations - 1, :, tag] -= SPLIT_WORD_PENALTY
 
 
 def decode_spans(log_probabilities: Floats) -> list[TokenSpan]:

@@ -9,7 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from tokenizers import Tokenizer
 
-from extractors.decoding import Mention, TokenSpan, calibrate_confidence, decode_passages, decode_spans, decode_steps
+from extractors.decoding import (
+    Mention,
+    TokenSpan,
+    calibrate_confidence,
+    decode_passages,
+    decode_spans,
+    decode_steps,
+    penalize_split_words,
+)
 from extractors.extraction import EMBEDDING_DTYPE, Entity, Extraction, Link, Passage, Step
 from extractors.language import detect_language
 from extractors.model_files import (
@@ -92,6 +100,7 @@ class Tagger:
         for segment in segments:
             output = self._encode_segment(segment)
             vectors.append(output.embedding.sum(0))
+            penalize_split_words(output.tags, segment.find_word_continuations())
             spans = decode_spans(output.tags)
             entities += self._build_entities(segment, [span for span in spans if span.channel != step_channel])
             step_spans = [span for span in spans if span.channel == step_channel]

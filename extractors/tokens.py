@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,7 @@ WINDOW_MARGIN = 64
 NGRAM_BUCKET_COUNT = 65_521
 MAX_NGRAM_LENGTH = 5
 WORD_START = "▁"
+LATIN_LETTERS = frozenset(filter(str.isalpha, map(chr, range(0x250))))
 SENTENCE_END_PIECES = frozenset({".", "。", "!", "?", ";"})
 # The tokenizer rejects lone surrogates; control characters and invisible spaces only separate words.
 SEPARATOR_PATTERN = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
@@ -43,6 +44,17 @@ class Segment:
         while end < len(self.text) and is_combining(self.text[end]):
             end += 1
         return start, end
+
+    def find_word_continuations(self) -> Integers:
+        """Return the indexes of the tokens that continue a word in Latin letters."""
+        return np.array(
+            [
+                index
+                for index, (previous, piece) in enumerate(pairwise(self.pieces), 1)
+                if piece[:1] in LATIN_LETTERS and previous[-1:] in LATIN_LETTERS
+            ],
+            np.int64,
+        )
 
 
 def is_combining(character: str) -> bool:

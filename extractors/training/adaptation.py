@@ -9,22 +9,21 @@ import torch
 from extractors.evaluation import LabelledReport
 from extractors.labels import validate_reports
 from extractors.model_files import resolve_model_directory
-from extractors.training.batches import Batch, build_batches, list_pieces, move_batch
+from extractors.training.batches import build_batches, list_pieces, move_batch
 from extractors.training.corpus import read_packaged_reports
 from extractors.training.distillation import label_batch
 from extractors.training.export import export_model, load_network, load_tokenizer
 from extractors.training.optimization import Schedule, get_device, train_network
 from ontology.errors import SafetyKgError
 
-TOKEN_BUDGET = 800
-REPLAY_REPORTS_PER_REPORT = 2
+TOKEN_BUDGET = 600
 
 
 def adapt_model(
     reports: list[LabelledReport],
     output_directory: Path,
     model_directory: Path | None = None,
-    epoch_count: int = 6,
+    epoch_count: int = 4,
     on_progress: Callable[[float], None] | None = None,
 ) -> None:
     """Train the model in `model_directory`, or the shipped one, on `reports`, and write it to `output_directory`.
@@ -43,18 +42,13 @@ def adapt_model(
     network, tokenizer = load_network(model_directory).to(device).eval(), load_tokenizer(model_directory)
     pieces = list_pieces(tokenizer)
     packaged_reports = read_packaged_reports("reports") + read_packaged_reports("pairs")
-    replay_count = min(len(packaged_reports), REPLAY_REPORTS_PER_REPORT * len(reports))
-
-    @torch.no_grad()
-    def complete_targets(batch: Batch) -> Batch:
-        return label_batch([network], batch, pieces) | {"embedding": network(batch["token_ids"]).embedding}
-
+    replay_count = min(len(packaged_reports), len(reports))
     batches = [
-        complete_targets(move_batch(batch, device))
+        label_batch([network], move_batch(batch, device), pieces)
         for _ in range(epoch_count)
         for batch in build_batches(
             reports + rng.sample(packaged_reports, replay_count), tokenizer, network.config, TOKEN_BUDGET, rng
         )
     ]
-    train_network(network, batches, Schedule(5e-5, 1e-4, 5e-4, epoch_count=1, token_dropout=0.04), on_progress)
+    train_network(network, batches, Schedule(1e-4, 4e-4, 2e-3, epoch_count=1, token_dropout=0.04), on_progress)
     export_model(network, tokenizer, output_directory)

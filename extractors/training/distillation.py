@@ -52,11 +52,12 @@ def predict_step_targets(teachers: Sequence[Network], hidden_states: Sequence[Te
 
 @torch.no_grad()
 def label_batch(teachers: Sequence[Network], batch: Batch, pieces: NDArray[np.object_]) -> Batch:
-    """Add the teachers' mean probabilities as targets. A labelled batch gets only the tags that it lacks."""
+    """Add the teachers' mean outputs as targets. A labelled batch gets only the tags and embedding that it lacks."""
     token_ids = batch["token_ids"]
     is_token = token_ids != PAD_TOKEN_ID
     with use_mixed_precision():
         outputs = [teacher(token_ids) for teacher in teachers]
+        batch = {"embedding": outputs[0].embedding} | batch
         tags = average_tensors(output.tags.float().softmax(-1) for output in outputs) * is_token[..., None, None]
         if "tags" in batch:
             is_unlabelled = batch["tags"][..., None] == IGNORE_INDEX

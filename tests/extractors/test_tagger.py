@@ -117,6 +117,14 @@ def test_any_text_gives_valid_spans_and_a_unit_vector(tagger, text):
     assert vector.astype(EMBEDDING_DTYPE).tobytes() == extraction.embedding
 
 
+def test_spans_cover_whole_words(tagger):
+    text = "The subassembler overtorqued the flangeguard of the hydrocyclone and degloved his forefinger."
+    entities = tagger.extract(text).entities
+    assert entities
+    for entity in entities:
+        assert set(text[entity.start : entity.end].split()) <= set(text[:-1].split())
+
+
 def test_threads_and_order_change_nothing(tagger):
     texts = [FALL, JAPANESE, ITALIAN, FALL * 12] * 3
     with ThreadPoolExecutor(4) as executor:

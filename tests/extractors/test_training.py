@@ -2,7 +2,6 @@ from itertools import product
 from random import Random
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,6 +10,7 @@ from extractors.evaluation import score_extractions
 from extractors.tokens import hash_ngrams, split_windows
 from extractors.training.augmentation import stitch_phrases, substitute_phrases
 from extractors.training.corpus import normalize_text, read_corpus, read_evaluation_sets
+from extractors.training.frames import sample_framed_pair
 
 FALL = {
     "id": "a",
@@ -97,9 +97,18 @@ def test_augmented_spans_quote_their_phrases(seed):
     assert [report["text"][slice(*step["spans"][0])] for step in report["steps"]] == ["漏れた", "発火した"]
 
 
-@pytest.mark.parametrize("kind", ["labelled", "unlabelled"])
-def test_no_evaluation_report_is_trained_on(data_directory, kind):
+@given(st.integers(0, 10**6))
+def test_a_denying_frame_removes_exactly_its_own_step(seed):
+    phrases = {"leak": "gas escaped", "corrosion": "the pipe had rusted"}
+    asserted, denied = sample_framed_pair({"en": {key: [value] for key, value in phrases.items()}}, Random(seed))
+    assert len(asserted["steps"]) == len(denied["steps"]) + 1
+    for report in (asserted, denied):
+        assert all(report["text"][slice(*step["spans"][0])] == phrases[step["concept"]] for step in report["steps"])
+
+
+def test_no_evaluation_report_is_trained_on(data_directory):
     held_out = [report for reports in read_evaluation_sets(data_directory).values() for report in reports]
     # Short findings such as "extinguisher expired" recur word for word in the published training split.
     texts = {normalize_text(report) for report in held_out if len(report["text"]) > 60}
-    assert not texts & {normalize_text(report) for report in getattr(read_corpus(data_directory), kind)}
+    corpus = read_corpus(data_directory)
+    assert not texts & {normalize_text(report) for report in corpus.labelled + corpus.pairs + corpus.unlabelled}

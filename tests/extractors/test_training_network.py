@@ -9,6 +9,7 @@ from extractors.tagger import Tagger, get_model_version
 from ontology.errors import SafetyKgError
 
 torch = pytest.importorskip("torch")
+torch.set_num_threads(1)
 
 from extractors.training.adaptation import adapt_model  # noqa: E402
 from extractors.training.batches import IGNORE_INDEX, build_batches, list_pieces  # noqa: E402
@@ -85,7 +86,7 @@ def test_calibration_recovers_the_true_rates():
 
 
 def test_adaptation_learns_a_site_term_and_keeps_the_rest(tmp_path):
-    adapt_model([JARGON] * 2, tmp_path / "model", epoch_count=14)
+    adapt_model([JARGON], tmp_path / "model", epoch_count=14)
     before, after = Tagger(), Tagger(tmp_path / "model")
     assert "leak" not in [step.concept for step in before.extract(JARGON["text"]).steps]
     assert [step.concept for step in after.extract(JARGON["text"]).steps] == ["leak"]
