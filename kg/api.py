@@ -51,7 +51,7 @@ def to_dataframe(answer: Answer[Any]) -> pd.DataFrame:
     import pandas as pd
 
     rows = msgspec.to_builtins(answer.rows, builtin_types=[datetime.date])
-    frame = pd.DataFrame(rows, columns=answer.columns)
+    frame = pd.DataFrame(rows, columns=list(answer.columns))
     frame.attrs = {"title": answer.title, "notes": answer.notes}
     return frame
 

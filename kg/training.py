@@ -137,7 +137,7 @@ def train_model(workspace: Workspace, path: Path | None = None) -> Answer[ScoreR
     except BaseException:
         shutil.rmtree(directory, ignore_errors=True)
         raise
-    _switch_tagger(workspace, directory.name, TrainingRecord(path and str(path.resolve()), sorted(trained)))
+    _switch_tagger(workspace, directory.name, TrainingRecord(str(path.resolve()) if path else None, sorted(trained)))
     return evaluate_model(workspace)
 
 

@@ -40,7 +40,7 @@ class Occurrences:
 
     @property
     def _shape(self) -> tuple[int, ...]:
-        return (len(self.concept_ids),) * self.step_ids.shape[1]
+        return (len(self.concept_ids),) * int(self.step_ids.shape[1])
 
     def select(self, keys: Keys | None) -> Self:
         """Keep the matches in the reports with these `keys`; None keeps all."""

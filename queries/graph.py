@@ -65,7 +65,7 @@ class Graph:
 
     def get_keys_by_origin(self, field: str) -> dict[str, Keys]:
         """Group the reports by one of `ORIGIN_FIELDS`."""
-        groups = defaultdict(list)
+        groups: dict[str, list[int]] = defaultdict(list)
         for record in self._origin_records:
             groups[record[field]] += record["keys"]
         return {value: to_keys(keys) for value, keys in groups.items()}

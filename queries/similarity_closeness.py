@@ -23,5 +23,5 @@ def is_close(query: Query, topicality: float, ranking: Ranking) -> Mask:
     blocks = np.setdiff1d(query.features >> HASH_BITS, [Block.WORD])
     if not len(blocks) or topicality + word_coverages.max(initial=0) / 2 < MIN_TOPICALITY:
         return np.asarray(word_coverages >= EXACT_WORD_COVERAGE)
-    concept_coverages = np.average(ranking.coverages[blocks], 0, [BLOCK_WEIGHTS[Block(block)] for block in blocks])
+    concept_coverages = np.average(ranking.coverages[blocks], 0, [BLOCK_WEIGHTS[Block(int(block))] for block in blocks])
     return np.asarray((np.maximum(word_coverages, concept_coverages) >= MIN_COVERAGE) | (ranking.cosines >= MIN_COSINE))

@@ -50,7 +50,8 @@ class SimilarityIndex:
         self._row_features = load_array("row_features")
 
     def get_features(self, row: int) -> Integers:
-        return np.asarray(self._features[self._row_features[self._row_offsets[row] : self._row_offsets[row + 1]]])
+        start, stop = self._row_offsets[row : row + 2].tolist()
+        return np.asarray(self._features.take(self._row_features[start:stop]))
 
     def get_weights(self, features: Integers) -> Floats:
         """Return the inverse document frequencies of `features`; one that no report has weighs the most."""

@@ -71,7 +71,7 @@ def _expand_postings(names: pa.ChunkedArray, rows: Integers, hash_name: Callable
 
 def _list_concept_postings(tables: Mapping[str, pa.Table], keys: Integers, ontology: Ontology) -> Iterator[Integers]:
     def find_rows(ids: pa.ChunkedArray, shift: int = POSITION_BITS) -> Integers:
-        return keys.searchsorted(ids.to_numpy() >> shift)
+        return np.asarray(keys.searchsorted(ids.to_numpy() >> shift))
 
     steps, links, denotations = tables["Step"], tables["CAUSES"], tables["DENOTES"]
     yield _expand_postings(steps["concept"], find_rows(steps["key"]), partial(hash_step, ontology))
@@ -104,7 +104,8 @@ def _build_feature_arrays(postings: Integers, report_count: int) -> dict[str, np
     for block in Block:
         first, last = (features >> HASH_BITS).searchsorted([block, block + 1])
         weights = squared_idf[first:last].repeat(frequencies[first:last])
-        squared_norms[block] = np.bincount(rows[feature_offsets[first] : feature_offsets[last]], weights, report_count)
+        start, stop = feature_offsets[[first, last]].tolist()
+        squared_norms[block] = np.bincount(rows[start:stop], weights, report_count)
 
     # The array is reused, as it is the largest: each element becomes a row, then the index of a feature.
     postings[:] = rows

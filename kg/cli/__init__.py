@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -25,7 +26,7 @@ from kg.cli import (
 from kg.cli.options import expand_option_groups
 from ontology.errors import SafetyKgError
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "demo": building.run_demo,
     "inspect": building.inspect_files,
     "build": building.build_graph,

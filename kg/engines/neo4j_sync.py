@@ -111,14 +111,14 @@ class _Sync:
         return True
 
     def write_tables(self, tables: Tables) -> None:
-        shared_count = len(_SHARED_NODES) + len(_SHARED_EDGES)
+        shared_tables: list[NodeType | EdgeType] = [*_SHARED_NODES, *_SHARED_EDGES]
         obsolete_keys = {}
-        for index, table in enumerate((*_SHARED_NODES, *_SHARED_EDGES), 1):
+        for index, table in enumerate(shared_tables, 1):
             if isinstance(table, NodeType):
                 obsolete_keys[table.name] = self._write_shared_nodes(table, tables[table.name])
             else:
                 self._write_shared_edges(table, tables[table.name])
-            self._progress("Syncing the vocabulary", index, shared_count)
+            self._progress("Syncing the vocabulary", index, len(shared_tables))
         self._write_reports(tables)
         # These go last: until now, a report with a valid digest may have had an edge to one.
         for node in _SHARED_NODES:

@@ -47,7 +47,8 @@ class ReportSets:
         return np.diff(self.offsets if mask is None else np.flatnonzero(mask[self.reports]).searchsorted(self.offsets))
 
     def get_reports(self, index: int, mask: Mask | None = None) -> Indexes:
-        reports = self.reports[self.offsets[index] : self.offsets[index + 1]]
+        start, stop = self.offsets[index : index + 2].tolist()
+        reports = self.reports[start:stop]
         return reports if mask is None else reports[mask[reports]]
 
     def unite_groups(self, groups: Sequence[Sequence[int]]) -> Self:
