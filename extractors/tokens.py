@@ -1,5 +1,6 @@
 """Tokens, segments, windows and character n-grams: the network's inputs, in training and at run time."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,8 +19,10 @@ type Floats = NDArray[np.float32]
 START_TOKEN_ID, PAD_TOKEN_ID, END_TOKEN_ID, UNKNOWN_TOKEN_ID = range(4)
 MAX_SEGMENT_LENGTH = 1500
 MAX_WINDOW_LENGTH = 512
-WINDOW_STRIDE = 380
-WINDOW_MARGIN = 64
+# Longer text is read in short windows: in a full one, hundreds of routine tokens outweigh the sentence that matters.
+WINDOW_STRIDE = 128
+WINDOW_MARGIN = 32
+MAX_SENTENCE_SEARCH_LENGTH = 200
 NGRAM_BUCKET_COUNT = 65_521
 MAX_NGRAM_LENGTH = 5
 WORD_START = "▁"
@@ -74,9 +77,11 @@ def split_segments(text: str, tokenizer: Tokenizer) -> Iterator[Segment]:
     token_ids, pieces, offsets = encoding.ids, encoding.tokens, encoding.offsets
     start = 0
     while True:
-        end = start + MAX_SEGMENT_LENGTH
+        # Segments are about equal, so the last one is not short enough to be read as a single window.
+        remaining_count = max(len(pieces) - start, 1)
+        end = start + math.ceil(remaining_count / math.ceil(remaining_count / MAX_SEGMENT_LENGTH))
         if end < len(pieces):
-            candidates = range(end, end - MAX_SEGMENT_LENGTH // 2, -1)
+            candidates = range(end, end - MAX_SENTENCE_SEARCH_LENGTH, -1)
             end = next((index for index in candidates if is_sentence_start(pieces, index)), end)
         yield Segment(
             text,

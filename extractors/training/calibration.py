@@ -18,6 +18,8 @@ from extractors.training.network import Network
 THRESHOLDS = [index / 100 for index in range(10, 71)]
 # A wrong item misleads more than a missed one, so the highest threshold this close to the best F1 is taken.
 F1_TOLERANCE = 0.001
+# Step F1 alone peaks near 0.4, but a dropped step also loses its phase and its links, which costs more on dev.
+STEP_THRESHOLD = 0.22
 
 type Judgements = list[tuple[float, bool]]
 
@@ -90,12 +92,12 @@ def calibrate_model(model_directory: Path, reports: list[LabelledReport]) -> Non
 
     # With these coefficients, a step's confidence is its concept's probability, then its span's.
     runs = [judge_reports(Calibration(step_coefficients=values)) for values in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))]
-    step_coefficients, step_threshold = fit_field("steps", *runs)
+    step_coefficients, _ = fit_field("steps", *runs)
     entity_coefficients, entity_threshold = fit_field("entities", runs[0])
     calibration = Calibration(
         step_coefficients=step_coefficients,
         entity_coefficients=entity_coefficients,
-        step_threshold=step_threshold,
+        step_threshold=STEP_THRESHOLD,
         entity_threshold=entity_threshold,
         link_threshold=0.0,
     )

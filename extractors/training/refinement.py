@@ -11,6 +11,7 @@ from extractors.tagger import Tagger
 from extractors.tokens import hash_ngrams
 from extractors.training.augmentation import sample_labelled_reports
 from extractors.training.batches import Batch, build_batches, decode_tokens, list_pieces, move_batch
+from extractors.training.clauses import sample_clause_reports
 from extractors.training.corpus import Corpus
 from extractors.training.network import Network
 from extractors.training.optimization import Schedule, compute_cross_entropy, get_device, schedule_batches
@@ -19,6 +20,8 @@ TOKEN_BUDGET = 900
 # The initial model has already learned the reports that have entity labels, so most of them are left out.
 REPLAY_RATE = 0.3
 EMBEDDING_BATCH_INTERVAL = 4
+CLAUSE_COUNT = 3500
+NGRAM_CLAUSE_COUNT = 8000
 NGRAM_BATCH_SIZE = 400
 NGRAM_SCHEDULE = Schedule(0, 0, table_learning_rate=1e-2, epoch_count=4)
 
@@ -31,6 +34,7 @@ def build_refinement_batches(
     reports = [
         report for report in reports if "entities" not in report or rng.random() < REPLAY_RATE
     ] + 2 * corpus.pairs
+    reports += sample_clause_reports(corpus, rng, CLAUSE_COUNT)
     batches = build_batches(reports, tokenizer, network.config, TOKEN_BUDGET, rng)
     pieces = list_pieces(tokenizer)
     for batch in batches[::EMBEDDING_BATCH_INTERVAL]:
@@ -43,7 +47,7 @@ def train_ngram_classifier(network: Network, tokenizer: Tokenizer, corpus: Corpu
     """Train the character n-gram classifier afresh on every labelled span and phrase; it needs no encoder pass."""
     examples = [
         (report["text"][start:end], step["concept"])
-        for report in corpus.labelled + corpus.pairs
+        for report in corpus.labelled + corpus.pairs + sample_clause_reports(corpus, rng, NGRAM_CLAUSE_COUNT)
         for step in report.get("steps", [])
         for start, end in step["spans"]
     ]

@@ -84,14 +84,25 @@ def test_long_text_is_read_to_its_end(tagger):
 
 def test_links_of_later_segments_index_their_own_steps(tagger):
     extraction = tagger.extract(FALL + " The weekly meeting took place in the office." * 170 + " " + FALL)
-    link = extraction.links[-1]
-    assert extraction.steps[link.cause].spans[0][0] > 7000
-    assert extraction.steps[link.effect].concept == "fracture"
+    steps = extraction.steps
+    causes = [steps[link.cause] for link in extraction.links if steps[link.effect].concept == "fracture"]
+    assert [(step.concept, step.spans[0][0]) for step in causes] == [
+        ("fall_to_lower_level", 0),
+        ("fall_to_lower_level", 7703),
+    ]
 
 
 def test_offsets_count_code_points(tagger):
     quotes = get_quotes(JAPANESE, tagger.extract(JAPANESE))
     assert quotes["leak"] == "ｱﾝﾓﾆｱが漏えいした"
+    assert quotes["fall_same_level"].endswith("転倒した")
+
+
+@pytest.mark.parametrize(
+    "text", ["No fire occurred. He was wearing his harness and did not fall.", "Corrosion was ruled out."]
+)
+def test_denials_are_not_steps(tagger, text):
+    assert tagger.extract(text).steps == ()
 
 
 @pytest.mark.parametrize("text", [FALL, ITALIAN, "バルブからガスが漏えいし、作業員が火傷を負った。"])
