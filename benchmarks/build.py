@@ -17,9 +17,9 @@ from benchmarks.corpus import read_records, write_records
 from benchmarks.processes import measure_command
 from kg.readers import read_reports
 
-BASELINE_CHARACTER_COUNT = 40_000
+BASELINE_CHARACTER_COUNT = 15_000
 BASELINE_BATCH_SIZE = 8
-ENCODER_CHARACTER_COUNT = 300_000
+ENCODER_CHARACTER_COUNT = 100_000
 BERT_MAX_LENGTH, DISTILUSE_MAX_LENGTH = 512, 128
 ENGLISH_TOKENIZER, MULTILINGUAL_TOKENIZER = "google-bert/bert-base-uncased", "google-bert/bert-base-multilingual-cased"
 

@@ -9,8 +9,6 @@ from typing import Any
 
 type Record = dict[str, Any]
 
-LARGE_REPORT_COUNT = 60_000
-
 
 def read_records(path: Path) -> list[Record]:
     """Read JSON Lines, compressed or not."""

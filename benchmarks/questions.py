@@ -1,7 +1,7 @@
 """Each question from Python and as a command, by graph size: `python -m benchmarks.questions DATA OUTPUT [SIZE...]`.
 
-The graphs are kept in OUTPUT, and reused. Past 60,000, a graph repeats the same reports under new ids, so it
-reuses their stored extractions.
+The graphs are kept in OUTPUT, and reused. A graph repeats `DISTINCT_REPORT_COUNT` reports under new ids, so that
+they are extracted only once.
 """
 
 import shutil
@@ -15,10 +15,11 @@ from pathlib import Path
 from statistics import median
 
 import kg
-from benchmarks.corpus import LARGE_REPORT_COUNT, Record, shuffle_reports, write_records
+from benchmarks.corpus import Record, shuffle_reports, write_records
 from benchmarks.processes import measure_command
 
-DEFAULT_SIZES = (100, LARGE_REPORT_COUNT)
+DEFAULT_SIZES = (100, 60_000)
+DISTINCT_REPORT_COUNT = 10_000
 REPEAT_COUNT = 5
 ADDED_REPORT_COUNT = 10
 TASK = "cleaning inside a solvent tank"
@@ -63,12 +64,12 @@ def build_graph(records: Sequence[Record], size: int, output_directory: Path) ->
     directory = output_directory / f"graph-{size}"
     if directory.exists():
         return directory
-    if size > LARGE_REPORT_COUNT:
-        shutil.copytree(build_graph(records, LARGE_REPORT_COUNT, output_directory), directory)
-    repeated = enumerate(islice(cycle(records[:LARGE_REPORT_COUNT]), size))
+    if size > DISTINCT_REPORT_COUNT:
+        shutil.copytree(build_graph(records, DISTINCT_REPORT_COUNT, output_directory), directory)
+    repeated = enumerate(islice(cycle(records[:DISTINCT_REPORT_COUNT]), size))
     path = write_records(
         output_directory / "reports.jsonl",
-        (record if index < LARGE_REPORT_COUNT else record | {"id": f"copy-{index}"} for index, record in repeated),
+        (record if index < DISTINCT_REPORT_COUNT else record | {"id": f"copy-{index}"} for index, record in repeated),
     )
     print(f"build of {size:,} reports: {measure_command('build', path, '--graph', directory)}", flush=True)
     return directory

@@ -84,7 +84,9 @@ def main() -> None:
     parser.add_argument("--split", default="dev")
     parser.add_argument("--sets", nargs="+", choices=CODE_FIELDS, default=list(CODE_FIELDS))
     parser.add_argument("--english-model", default=ENGLISH_MODEL, help="The baseline for the English sets.")
-    parser.add_argument("--japanese-model", default=MULTILINGUAL_MODEL, help="The baseline for the Japanese sets.")
+    parser.add_argument(
+        "--japanese-model", default=MULTILINGUAL_MODEL, help="That for the Japanese sets; empty for none."
+    )
     arguments = parser.parse_args()
     print(f"English baseline: {arguments.english_model}\nJapanese baseline: {arguments.japanese_model}")
     print(f"{'set':16}{'reports':>8}{'TF-IDF':>8}{'embedding':>11}{'safety-kg':>11}{'ratio':>7}")
@@ -95,9 +97,9 @@ def main() -> None:
         gains = compute_gains(records, CODE_FIELDS[name])
         tfidf = compute_ndcg(gains, search_by_tfidf(texts, is_english))
         model_name = arguments.english_model if is_english else arguments.japanese_model
-        embedding = compute_ndcg(gains, search_by_embedding(texts, model_name))
+        embedding = compute_ndcg(gains, search_by_embedding(texts, model_name)) if model_name else np.nan
         ours = compute_ndcg(gains, search_by_graph(texts))
-        ratio = ours / max(tfidf, embedding)
+        ratio = ours / np.nanmax([tfidf, embedding])
         print(f"{name:16}{len(texts):8,}{tfidf:8.1f}{embedding:11.1f}{ours:11.1f}{ratio:7.2f}", flush=True)
 
 
