@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from tokenizers import Tokenizer
 
+from extractors.assertion import is_asserted
 from extractors.decoding import (
     Mention,
     TokenSpan,
@@ -164,6 +165,7 @@ class Tagger:
             if (confidence := calibrate_confidence(calibration.step_coefficients, probabilities[row], span.probability))
             >= calibration.step_threshold
         ]
+        mentions = [mention for mention in mentions if is_asserted(segment.text, mention.span, mention.concept)]
         return decode_steps(mentions, pairs)
 
     def _calibrate_links(self, links: Sequence[Link], step_offset: int) -> list[Link]:
