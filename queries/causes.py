@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -73,6 +74,8 @@ def find_effects(scope: Scope, concept_ids: Sequence[str], limit: int | None) ->
 def find_chains(scope: Scope, concept_ids: Sequence[str], total_count: int, limit: int | None) -> list[ChainRow]:
     """Return the commonest chains of two or three links that end in `concept_ids`."""
     records = scope.graph.run("cause_chains", concepts=scope.expand_concepts(concept_ids))
+    # A concept that causes itself is nearly always one step stated twice.
+    records = [record for record in records if all(a != b for a, b in pairwise(record["concept"].split(",")))]
     # Most chains are rare: a chain with fewer steps than the last row has reports cannot displace that row.
     records.sort(key=lambda record: -len(record["step_ids"]))
     ranked: list[tuple[int, str, Support]] = []

@@ -137,6 +137,7 @@ def test_chain_counts_equal_oracle(example_graph, reports, filters):
         (",".join(path), report.Index)
         for report in select_reports(reports, filters).itertuples()
         for path in list_paths(report, ["fall"], (2, 3))
+        if all(first != second for first, second in itertools.pairwise(path))
     )
     rows = example_graph.find_causes(["fall"], chains=True, limit=4, **filters)
     expected_chains = sorted(expected_ids, key=lambda chain: (-len(expected_ids[chain]), chain))[:4]
