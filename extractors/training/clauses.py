@@ -43,7 +43,8 @@ def sample_clause_reports(corpus: Corpus, rng: Random, count: int) -> list[Label
     ontology = load_ontology()
     person_concepts = {concept for group in PERSON_GROUPS for concept in ontology.get_descendants(group)}
     roles = [ontology.concepts[concept_id] for concept_id in ontology.get_descendants("Person")]
-    predicates, routine_sentences = defaultdict(list), defaultdict(list)
+    predicates: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    routine_sentences: dict[str, list[str]] = defaultdict(list)
     for report in corpus.labelled + corpus.pairs:
         predicates[report["lang"]] += list_predicates(report, person_concepts) if "entities" in report else []
         if report.get("steps") == []:
