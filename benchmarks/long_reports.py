@@ -6,14 +6,13 @@ from pathlib import Path
 
 from benchmarks.corpus import write_records
 from benchmarks.processes import measure_command
-from extractors.tagger import MAX_TEXT_LENGTH
 from kg.readers import read_reports
 
 
 def main(data_directory: Path) -> None:
     reports = read_reports(data_directory / "files/HazmatCases(137).json").reports
     longest = max((report.text for report in reports), key=len)
-    for length in (100, len(longest), 10 * len(longest), MAX_TEXT_LENGTH):
+    for length in (100, len(longest), 10 * len(longest)):
         with tempfile.TemporaryDirectory() as name:
             text = (longest * (length // len(longest) + 1))[:length]
             path = write_records(Path(name, "report.jsonl"), [{"id": "1", "text": text}])

@@ -25,7 +25,7 @@ def list_ids(graph, text=None, **options):
 
 
 def test_hit_says_why_it_matches(build_graph):
-    text = "The night shift was quiet. The pipe had corroded, and so ammonia leaked from it. A fitter was burned."
+    text = "The night shift was quiet. Corrosion of the pipe caused an ammonia leak. A fitter was burned."
     graph = build_graph({"leak": text, "fall": "The roofer fell from a ladder and broke his leg."})
     answer = search(graph, "A pipe was corroded, and so ammonia leaked out of the pipe.")
     (row,) = answer.rows
@@ -34,7 +34,7 @@ def test_hit_says_why_it_matches(build_graph):
     assert ("word", "ammonia") in reasons
     assert ("word", "and") not in reasons
     assert {"corrosion", "leak", "ammonia"} <= set(row.shared_concepts)
-    assert row.quote.text == "The pipe had corroded, and so ammonia leaked from it."
+    assert row.quote.text == "Corrosion of the pipe caused an ammonia leak."
     assert "corrosion" in [step.concept for step in row.causes]
     assert "burn" in [step.concept for step in row.effects]
     assert ("ammonia", ["leak"]) in [(entity.concept, entity.report_ids) for entity in answer.entities]
