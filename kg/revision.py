@@ -117,14 +117,18 @@ def publish_revision(
     """
     from kg.discovery import prune_discovery, update_discovery
     from kg.projection import INPUTS_TABLE, project_store
-    from kg.tables import read_tables, write_tables
+    from kg.tables import find_added_rows, read_tables, write_tables
     from queries.similarity_writer import write_index
 
     progress("Projecting", 0, 2)
     update_discovery(store, model, force=erase)
+    base = None
     if previous and previous.terminology == _compute_terminology_digest(store):
-        names = (*TABLE_COLUMNS, INPUTS_TABLE)
-        tables = project_store(store, model, read_tables(previous.get_directory(graph_directory), names))
+        previous_directory = previous.get_directory(graph_directory)
+        previous_tables = read_tables(previous_directory, (*TABLE_COLUMNS, INPUTS_TABLE))
+        tables = project_store(store, model, previous_tables)
+        if added_tables := find_added_rows(previous_tables, tables):
+            base = (previous_directory / GRAPH_FILE, added_tables)
     else:
         tables = project_store(store, model)
     prune_discovery(store, tables["Term"]["text"].to_pylist())
@@ -133,7 +137,7 @@ def publish_revision(
     directory = graph_directory / f"{DIRECTORY_PREFIX}{revision}"
     directory.mkdir()
     with ThreadPoolExecutor(1) as executor:
-        graph_future = executor.submit(write_graph, directory / GRAPH_FILE, tables)
+        graph_future = executor.submit(write_graph, directory / GRAPH_FILE, tables, base)
         write_index(directory, tables, store.iterate_words(), load_vocabulary(store).ontology)
         write_tables(directory, tables)
         graph_future.result()

@@ -39,6 +39,21 @@ def select_owned_rows(tables: Tables, name: str, report_keys: Collection[int]) -
     return select_rows(tables[name], pc.shift_right(tables[name].column(0), OWNER_SHIFTS[name]), report_keys)
 
 
+def find_added_rows(previous: Tables, tables: Tables) -> Tables | None:
+    """Return the rows that `tables` adds to `previous`, or None if it also changes or lacks a report.
+
+    Both must have the same terminology. FOLLOWED_BY is left out, since any new report changes all of it.
+    """
+    is_kept = pc.is_in(tables["Report"]["digest"], previous["Report"]["digest"])
+    if not 0 < len(previous["Report"]) == pc.sum(is_kept, min_count=0).as_py():
+        return None
+    added_keys = tables["Report"]["key"].filter(pc.invert(is_kept))
+    added = {name: select_owned_rows(tables, name, added_keys) for name in OWNER_SHIFTS}
+    for name in TABLE_COLUMNS.keys() - {*added, "FOLLOWED_BY"}:
+        added[name] = tables[name].filter(pc.invert(pc.is_in(tables[name].column(0), previous[name].column(0))))
+    return added
+
+
 def sort_rows(table: pa.Table) -> pa.Table:
     """Sort `table` by its first column, stably."""
     return table.sort_by(table.column_names[0])

@@ -8,10 +8,8 @@ from extractors.segmentation.matching import TermMatcher
 from kg.discovery import load_discovery
 from kg.store import Document, Store
 from kg.vocabulary import Vocabulary
-from ontology.normalization import normalize_term
+from ontology.normalization import MAX_TERM_LENGTH, normalize_term
 
-# A longer span is a tagging error, and would exceed Neo4j's limit on the size of an index key.
-MAX_TERM_LENGTH = 100
 DISCOVERED_TYPE = "Discovered"
 
 

@@ -16,11 +16,8 @@ from ontology.label_index import (
     Roots,
     select_grammars,
 )
-from ontology.normalization import normalize_term
+from ontology.normalization import MAX_TERM_LENGTH, normalize_term
 from ontology.word_forms import CJK_PATTERN, Words, is_inflected_verb, split_words
-
-# A longer text is a sentence, not a term.
-MAX_TERM_LENGTH = 100
 
 _STEP_ACTIVITY_ROOTS = frozenset({"Action", "Response", "Measure"})
 # For each entity type: the branches searched first, and the branches that taggers and writers confuse with them.

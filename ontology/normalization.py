@@ -2,6 +2,9 @@
 
 import unicodedata
 
+# A longer text is a sentence, not a term. It could also exceed Neo4j's limit on the size of an index key.
+MAX_TERM_LENGTH = 100
+
 
 def normalize_term(text: str) -> str:
     """Return `text` in NFKC, case-folded, with whitespace trimmed and collapsed."""

@@ -9,9 +9,8 @@ import numpy as np
 from msgspec import structs
 
 from extractors.extraction import Entity, Extraction
-from kg.terms import MAX_TERM_LENGTH
 from kg.vocabulary import Vocabulary
-from ontology.normalization import normalize_term
+from ontology.normalization import MAX_TERM_LENGTH, normalize_term
 from ontology.word_forms import CJK_PATTERN
 from queries.keys import to_keys
 from queries.similarity_features import (

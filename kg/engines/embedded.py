@@ -1,5 +1,6 @@
 """The embedded engine, Ladybug. A graph file is written once, and only read from then on."""
 
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -41,7 +42,11 @@ def open_database(path: Path, data_size: int, *, read_only: bool) -> ladybug.Dat
         )
 
 
-def write_graph(path: Path, tables: Tables) -> None:
+def write_graph(path: Path, tables: Tables, base: tuple[Path, Tables] | None = None) -> None:
+    """Load `tables` into a new file.
+
+    `base` is an earlier file and the rows to append to a copy of it. A table without an entry there is loaded whole.
+    """
     vector_type = f"FLOAT[{tables['Report'].schema.field('embedding').type.list_size}]"
 
     def define_columns(properties: Mapping[str, PropertyType]) -> list[str]:
@@ -53,12 +58,17 @@ def write_graph(path: Path, tables: Tables) -> None:
         edge.name: ("REL", [f"FROM {edge.source.name} TO {edge.target.name}", *define_columns(edge.properties)])
         for edge in EDGE_TYPES
     }
+    added_tables = base[1] if base else {}
+    if base:
+        shutil.copyfile(base[0], path)
     database = open_database(path, sum(table.nbytes for table in tables.values()), read_only=False)
     with _translate_errors(path), closing(database), ladybug.Connection(database) as connection:
         for name, (kind, columns) in definitions.items():
-            connection.execute(f"CREATE {kind} TABLE {name} ({', '.join(columns)})")
-            if tables[name].num_rows:
-                connection.execute(f"COPY {name} FROM $rows", {"rows": tables[name]})
+            if name not in added_tables:
+                connection.execute(f"DROP TABLE IF EXISTS {name}")
+                connection.execute(f"CREATE {kind} TABLE {name} ({', '.join(columns)})")
+            if rows := added_tables.get(name, tables[name]):
+                connection.execute(f"COPY {name} FROM $rows", {"rows": rows})
         # Closing would also checkpoint, but would not report a full disk.
         connection.execute("CHECKPOINT")
 

@@ -7,12 +7,12 @@ from typing import Any
 from extractors.language import detect_language
 from kg.answers.concepts import format_suggestions
 from kg.terminology.edits import AcceptTerm, AddConcept, MergeTerm, PreferLabel, RejectTerm, TermEdit, UndoDecision
-from kg.terms import MAX_TERM_LENGTH, Term
+from kg.terms import Term
 from kg.vocabulary import DecisionLog
 from ontology import LANGUAGES, Concept, load_ontology
 from ontology.decisions import Action, Decision, OntologyEditor
 from ontology.errors import SafetyKgError
-from ontology.normalization import normalize_term
+from ontology.normalization import MAX_TERM_LENGTH, normalize_term
 
 MAX_DECISION_COUNT = 100_000
 _UNSTORABLE_PATTERN = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff\ufffd-\uffff]")

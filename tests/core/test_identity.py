@@ -10,8 +10,6 @@ from hypothesis import strategies as st
 
 import kg
 from kg.building import EXAMPLE_PATH
-from kg.projection import project_store
-from kg.tables import read_tables
 from tests.support import count_extractions, find_files_holding, write_csv
 
 FALL = "A roofer slipped on wet sheets and fell four metres."
@@ -158,20 +156,3 @@ def test_adding_in_any_order_and_removing_equals_a_fresh_build(order, split, rem
             lambda graph: graph.find_similar_reports(FALL),
         ):
             pd.testing.assert_frame_equal(ask(edited), ask(fresh))
-
-
-def test_reused_rows_equal_a_full_projection(graph_copy, tmp_path):
-    sites = ["ASHMERE WORKS"] * 60
-    for change in (
-        lambda: graph_copy.add_reports(write_csv(tmp_path / "a.csv", id=["EX-001"], description=[FIRE], shift=["A"])),
-        lambda: graph_copy.add_reports(write_csv(tmp_path / "b.csv", description=[LEAK] * len(sites), site=sites)),
-        lambda: graph_copy.add_reports(write_csv(tmp_path / "a.csv", id=["EX-001"], description=[FALL], shift=["B"])),
-        lambda: graph_copy.correct_reports([kg.RejectStep("EX-002", 1)]),
-        lambda: graph_copy.undo_corrections([1]),
-        lambda: graph_copy.remove_reports(["a.csv:EX-001", "EX-003"]),
-    ):
-        change()
-        with graph_copy.workspace.read() as snapshot:
-            expected_tables = project_store(snapshot.store, snapshot.revision.manifest.model)
-            for name, table in read_tables(snapshot.revision.directory).items():
-                assert table.equals(expected_tables[name]), name

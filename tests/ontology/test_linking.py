@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ontology import Concept, Ontology, load_ontology
-from ontology.linking import MAX_TERM_LENGTH, TermLinker
+from ontology.linking import TermLinker
+from ontology.normalization import MAX_TERM_LENGTH
 
 
 @pytest.fixture(scope="module")
