@@ -13,7 +13,10 @@ SAMPLE_SIZE = 300
 
 
 class Keywords:
-    """ASCII keywords match whole words (`_` joins a phrase, `*` ends a prefix); CJK patterns match anywhere."""
+    """ASCII keywords match whole words (`_` joins a phrase, `*` ends a prefix); CJK patterns match anywhere.
+
+    Each method takes a `header` that `normalize_header` returned.
+    """
 
     def __init__(self, keywords: str) -> None:
         self._pattern = "|".join(
@@ -22,7 +25,6 @@ class Keywords:
         )
 
     def occur_in(self, header: str) -> bool:
-        """`header` is a result of `normalize_header`, in every method."""
         return re.search(self._pattern, header) is not None
 
     def match_end(self, header: str) -> bool:

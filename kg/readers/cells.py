@@ -1,8 +1,8 @@
 """Converts cell values to text, and measures that text."""
 
 import datetime
+import math
 import re
-import unicodedata
 from collections.abc import Sequence
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -18,8 +18,10 @@ def format_cell(value: object) -> str:
             return ""
         case bool():
             return str(value).lower()
-        case float():
-            return "" if value != value else str(int(value)) if value.is_integer() else str(value)
+        case float() if math.isnan(value):
+            return ""
+        case float() if value.is_integer():
+            return str(int(value))
         case datetime.datetime():
             return value.isoformat(" ").removesuffix(" 00:00:00")
         case _:
@@ -32,28 +34,19 @@ def replace_unstorable(text: str) -> str:
 
 
 def has_unstorable(cells: Sequence[str]) -> bool:
-    for cell in cells:
-        if "\0" in cell:
-            return True
-        if not cell.isascii():
-            try:
-                cell.encode()
-            except UnicodeEncodeError:
-                return True
-    return False
+    return any(_UNSTORABLE.search(cell) for cell in cells if "\0" in cell or not cell.isascii())
 
 
 def count_words(text: str) -> int:
-    """Count the words at the start of `text`; two CJK characters count as one."""
+    """Count the words in the first 400 characters of `text`; two CJK characters count as one."""
     return len(_WORD.findall(text, 0, 400))
+
+
+def has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
 
 
 def is_sentence(text: str) -> bool:
     text = text.rstrip()
     is_company = text.lower().endswith((" ltd.", " inc.", " co.", " corp.", " s.p.a.", " s.r.l."))
     return text.endswith((".", "!", "。", "．", "！")) and not is_company and count_words(text) >= 2
-
-
-def fold_name(name: str) -> str:
-    """Return the form in which column and sheet names are compared."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

@@ -8,10 +8,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from kg.categories import has_person_names, is_category_header, is_personal_header, is_site_field, sample_values
-from kg.readers.cells import count_words, fold_name, is_sentence
+from kg.readers.cells import count_words, has_digit, is_sentence
 from kg.readers.dates import parse_date
 from kg.readers.records import Column, ReadOptions, Table
 from kg.readers.vocabulary import (
+    DateRank,
+    IdRank,
     TextRole,
     get_date_part,
     get_date_rank,
@@ -20,7 +22,9 @@ from kg.readers.vocabulary import (
     is_date_header,
     is_narrative_header,
 )
+from ontology.normalization import normalize_term
 
+MAX_ID_LENGTH = 100
 MIN_WORKING_AGE = 15
 MIN_DISTINCT_SHARE = 0.6
 # The header multiplies a column's amount of distinct text when the main narrative is chosen.
@@ -61,20 +65,23 @@ class _Profile(Struct):
 
 def find_columns(columns: Sequence[Column], names: Iterable[str | None]) -> list[Column]:
     """Return the columns called `names`, in that order; a header that occurs twice matches both columns."""
-    keys = [fold_name(name) for name in names if name]
-    matches = (
-        column for key in keys for column in columns if key in (fold_name(column.name), fold_name(column.header))
-    )
+    matches = []
+    for name in map(normalize_term, filter(None, names)):
+        matches += [column for column in columns if name in map(normalize_term, (column.name, column.header))]
     return list(dict.fromkeys(matches))
+
+
+def find_excluded_columns(columns: Sequence[Column], names: Sequence[str]) -> list[Column]:
+    """Return the columns called `names`, and the members of the nested objects called `names`."""
+    prefixes = tuple(f"{normalize_term(name)}." for name in names)
+    members = [column for column in columns if normalize_term(column.name).startswith(prefixes)]
+    return find_columns(columns, names) + members
 
 
 def detect_layout(table: Table, options: ReadOptions) -> Layout:
     if table.holds_documents:
         options = replace(options, id=options.id or "id", text=options.text or ("text",))
-    excluded = find_columns(table.columns, options.exclude)
-    # Excluding a nested object excludes its members.
-    prefixes = tuple(f"{fold_name(name)}." for name in options.exclude)
-    excluded += [column for column in table.columns if fold_name(column.name).startswith(prefixes)]
+    excluded = find_excluded_columns(table.columns, options.exclude)
     available = [column for column in table.columns if column not in excluded]
     named = find_columns(available, (*options.text, options.id, options.date))
     unnamed = [column for column in available if column not in named]
@@ -93,45 +100,59 @@ def _get_distinct_values(column: Column) -> set[str]:
     return set(map(str.strip, set(column.cells))) - {""}
 
 
+def _count_filled_cells(column: Column) -> int:
+    return sum(1 for cell in column.cells if cell.strip())
+
+
 def _detect_id(columns: list[Column]) -> Column | None:
-    best_column, best_score = None, (False, 0, 0)
-    for column in columns:
-        rank = get_id_rank(column.header)
-        if not rank or not (values := _get_distinct_values(column)):
-            continue
-        filled_count = sum(1 for cell in column.cells if cell.strip())
-        sample = sample_values(values)
-        is_personal = has_person_names(sample) or any("@" in value for value in sample)
-        # A column whose values mostly repeat is a code or a quantity; a few rows cannot show that.
-        is_repetitive = filled_count > 10 and len(values) < 0.3 * filled_count
-        score = (len(values) >= 0.9 * len(column.cells), rank, len(values))
-        if not is_personal and not is_repetitive and max(map(len, sample)) <= 100 and score > best_score:
-            best_column, best_score = column, score
-    return best_column
+    scores = {column: score for column in columns if (score := _score_id_column(column))}
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def _score_id_column(column: Column) -> tuple[bool, IdRank, int] | None:
+    """Return a sort key that is greatest for the best id column, or None if `column` does not hold ids."""
+    rank = get_id_rank(column.header)
+    if rank == IdRank.NONE or not (values := _get_distinct_values(column)):
+        return None
+    sample = sample_values(values)
+    # `No` and `S/N` are also the headers of yes-or-no columns.
+    if rank == IdRank.NUMBER and not any(map(has_digit, sample)):
+        return None
+    is_personal = has_person_names(sample) or any("@" in value for value in sample)
+    filled_count = _count_filled_cells(column)
+    # A column whose values mostly repeat is a code or a quantity; a few rows cannot show that.
+    is_repetitive = filled_count > 10 and len(values) < 0.3 * filled_count
+    if is_personal or is_repetitive or max(map(len, sample)) > MAX_ID_LENGTH:
+        return None
+    is_near_unique = len(values) >= 0.9 * len(column.cells)
+    return is_near_unique, rank, len(values)
 
 
 def _detect_date(columns: list[Column]) -> Column | None:
-    best_column, best_score = None, (False, 0, 0)
-    for column in (*columns, *_join_date_parts(columns)):
-        rank = get_date_rank(column.header)
-        if not rank or not (values := sample_values(_get_distinct_values(column))):
-            continue
-        has_date_header = is_date_header(column.header)
-        # A bare number is a date only under a date header.
-        readings = [parse_date(value) for value in values if has_date_header or not re.fullmatch(r"[\d.,]+", value)]
-        dates = [max(reading.values()) for reading in readings if reading]
-        has_dates = len(dates) >= len(values) * (0.3 if has_date_header else 0.8)
-        is_date_named = rank >= 3 and "date" in fold_name(column.header).split()
-        if not is_date_named and (not has_dates or sum(map(count_words, values)) > 4 * len(values)):
-            continue
-        filled_count = sum(1 for cell in column.cells if cell.strip())
-        # Without a telling header, only recent dates are certain to be no birth dates.
-        if rank == 1 and max(dates).year <= datetime.date.today().year - MIN_WORKING_AGE:
-            continue
-        score = (has_dates, rank, filled_count)
-        if score > best_score:
-            best_column, best_score = column, score
-    return best_column
+    candidates = (*columns, *_join_date_parts(columns))
+    scores = {column: score for column in candidates if (score := _score_date_column(column))}
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def _score_date_column(column: Column) -> tuple[bool, DateRank, int] | None:
+    """Return a sort key that is greatest for the best date column, or None if `column` does not hold report dates."""
+    rank = get_date_rank(column.header)
+    if rank == DateRank.NONE or not (values := sample_values(_get_distinct_values(column))):
+        return None
+    has_date_header = is_date_header(column.header)
+    # A bare number is a date only under a date header.
+    readings = [parse_date(value) for value in values if has_date_header or not re.fullmatch(r"[\d.,]+", value)]
+    dates = [max(reading.values()) for reading in readings if reading]
+    has_dates = len(dates) >= len(values) * (0.3 if has_date_header else 0.8)
+    is_prose = sum(map(count_words, values)) > 4 * len(values)
+    # A column named "date" is chosen even if its values are unreadable, so that the summary reports them.
+    is_named_date = rank >= DateRank.DATE and "date" in normalize_term(column.header).split()
+    if not is_named_date and (not has_dates or is_prose):
+        return None
+    # Under an unknown header, only recent dates are certain not to be birth dates.
+    if rank == DateRank.UNKNOWN and max(dates).year <= datetime.date.today().year - MIN_WORKING_AGE:
+        return None
+    return has_dates, rank, _count_filled_cells(column)
 
 
 def _join_date_parts(columns: list[Column]) -> list[Column]:
@@ -198,7 +219,7 @@ def _is_code_list(profile: _Profile) -> bool:
 def _can_be_narrative(profile: _Profile) -> bool:
     header = profile.column.header
     if is_narrative_header(header):
-        return profile.mean_word_count > 0 and (fold_name(header) == "text" or not _is_code_list(profile))
+        return profile.mean_word_count > 0 and (normalize_term(header) == "text" or not _is_code_list(profile))
     if profile.role >= TextRole.DETAIL and not is_category_header(header):
         return profile.mean_word_count >= 2 and not _is_code_list(profile)
     is_repetitive = profile.distinct_share < MIN_DISTINCT_SHARE and profile.sentence_share < 0.5

@@ -33,6 +33,8 @@ _ERA = r"(令和|平成|昭和|民[国國]|[rhs])\.? ?(\d{1,3}|元) ?[-/.年] ?(
 _NUMERIC = r"(?:[^\W\d]+\.?,? )?(\d\d?) ?[-/. ] ?(\d\d?) ?[-/. ] ?(\d{4}|\d\d)(?![\d/.-]?\d)"
 _COMPACT = r"((?:19|20)\d\d)(\d\d)(\d\d)(?:\d{4}|\d{6})?$"
 _MONTH_ONLY = r"((?:19|20)\d\d)(?:[-/]|年|(?=\d\d$))(\d\d?)月?$"
+_EXCEL_SERIAL = r"[2-6]\d{4}(?:[.,]\d+)?"
+_UNIX_TIME = r"1\d{9}(?:\d{3})?|[3-9]\d{11}"
 
 # The date that a value has in each order that can read it; the key is None if the order makes no difference.
 type Readings = dict[DateOrder | None, datetime.date]
@@ -48,7 +50,9 @@ def parse_dates(values: Collection[str], order: DateOrder | None) -> dict[str, d
         candidates = {reading[key] for key in (None, *orders) if key in reading}
         if len(candidates) > 1:
             choices = " or ".join(f"--date-order {key} ({reading[key]})" for key in orders if key in reading)
-            raise SafetyKgError(f"the date {value!r} is ambiguous, and the other dates do not settle it; set {choices}")
+            raise SafetyKgError(
+                f"the date {value!r} is ambiguous, and the other dates do not resolve it; set {choices}"
+            )
         if candidates:
             dates[value] = candidates.pop()
     return dates
@@ -58,16 +62,16 @@ def parse_date(value: str) -> Readings:
     """Return the possible dates of `value`; a time of day is ignored."""
     if len(value) > 80:
         return {}
-    text = unicodedata.normalize("NFKC", value).casefold().strip().lstrip("'")
+    text = _normalize_value(value)
     if match := re.match(_YEAR_FIRST, text) or re.match(_COMPACT, text):
         return _create_reading(int(match[1]), int(match[2]), int(match[3]))
     if match := re.match(_MONTH_ONLY, text):
         return _create_reading(int(match[1]), int(match[2]), 1)
     if match := re.match(_ERA, text):
         return _create_reading(_ERA_OFFSETS[match[1]] + int(match[2].replace("元", "1")), int(match[3]), int(match[4]))
-    if re.fullmatch(r"[2-6]\d{4}(?:[.,]\d+)?", text):
+    if re.fullmatch(_EXCEL_SERIAL, text):
         return {None: _EXCEL_EPOCH + datetime.timedelta(days=int(text[:5]))}
-    if re.fullmatch(r"1\d{9}(?:\d{3})?|[3-9]\d{11}", text):
+    if re.fullmatch(_UNIX_TIME, text):
         seconds = int(text) // (1000 if len(text) > 10 else 1)
         return {None: _UNIX_EPOCH + datetime.timedelta(seconds=seconds)}
     text = re.sub(_TIME, " ", text).strip()
@@ -77,7 +81,11 @@ def parse_date(value: str) -> Readings:
 
 
 def is_month_only(value: str) -> bool:
-    return re.match(_MONTH_ONLY, value.strip()) is not None
+    return re.match(_MONTH_ONLY, _normalize_value(value)) is not None
+
+
+def _normalize_value(value: str) -> str:
+    return unicodedata.normalize("NFKC", value).casefold().strip().lstrip("'")
 
 
 def _parse_numeric_date(first: str, second: str, third: str) -> Readings:
@@ -111,15 +119,16 @@ def _create_reading(year: int, month: int, day: int, order: DateOrder | None = N
         return {}
 
 
+def _is_better_order(values: set[str], other_values: set[str]) -> bool:
+    """Return whether the order that reads `values` rules out the one that reads `other_values`."""
+    return len(values - other_values) >= max(1, TYPO_RATIO * len(other_values - values))
+
+
 def _select_orders(readings: dict[str, Readings], order: DateOrder | None) -> list[DateOrder]:
     """Return the orders that the values do not rule out."""
     readable = {key: {value for value, reading in readings.items() if key in reading} for key in DATE_ORDERS}
     orders = [
-        key
-        for key, values in readable.items()
-        if not any(
-            other - values and len(other - values) >= TYPO_RATIO * len(values - other) for other in readable.values()
-        )
+        key for key in DATE_ORDERS if not any(_is_better_order(other, readable[key]) for other in readable.values())
     ]
     if order is None:
         return orders

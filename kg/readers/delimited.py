@@ -23,7 +23,7 @@ def read_delimited(text: str, options: ReadOptions) -> Table:
     csv.field_size_limit(MAX_FILE_SIZE)
     delimiter, skip_padding = _detect_dialect(text[:SAMPLE_LENGTH], options)
     rows = _parse_rows(io.StringIO(text, newline="").readlines(), delimiter, skip_padding)
-    return create_table(rows, options, is_delimited=True)
+    return create_table(rows, options)
 
 
 def is_tab_delimited(text: str) -> bool:
@@ -42,6 +42,7 @@ def _parse_rows(lines: list[str], delimiter: str, skip_padding: bool) -> list[li
             rows.append(next(reader))
         except csv.Error:
             try:
+                # A record of several lines raises ValueError here: its end is unknown, so it cannot be repaired.
                 (line,) = lines[start : reader.line_num]
                 rows.append(next(parse([_escape_inner_quotes(line, delimiter)])))
             except csv.Error, ValueError:
@@ -52,7 +53,7 @@ def _parse_rows(lines: list[str], delimiter: str, skip_padding: bool) -> list[li
 
 
 def _escape_inner_quotes(line: str, delimiter: str) -> str:
-    """Some exporters quote a cell but do not double the quotes in it."""
+    """Double the quotes inside each quoted cell, which some exporters do not do."""
     separator = re.escape(delimiter)
     # The last alternative matches the rest of an unclosed cell, which keeps the search linear.
     quoted_cell = rf'(?<![^{separator}])"(?:(.*?)" *(?={separator}(?! )|[\r\n]|$)|.*)'
@@ -79,6 +80,7 @@ def _detect_dialect(sample: str, options: ReadOptions) -> tuple[str, bool]:
             header_index = find_header(rows, options)
             has_header = header_index is not None and len(rows[header_index]) > 1
             width, row_count = widths.most_common(1)[0]
+            # A comma or semicolon in prose is followed by a space.
             is_punctuation = all(cell.startswith(" ") for row in rows for cell in row[1:2])
             if not has_header and (is_one_column or is_punctuation or row_count <= len(rows) / 2):
                 continue

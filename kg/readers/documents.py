@@ -22,7 +22,7 @@ _FALLBACK_TAG = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fa
 
 
 def read_document(path: Path, encoding: str | None) -> Table:
-    return _create_table({Path(path.name): _read_text(path, encoding)}, [path])
+    return _create_table({Path(path.name): _extract_text(path, encoding)}, [])
 
 
 def read_directory(directory: Path, encoding: str | None) -> Table:
@@ -42,21 +42,22 @@ def read_directory(directory: Path, encoding: str | None) -> Table:
         try:
             if path.suffix.lower() not in DOCUMENT_SUFFIXES or not (directory / path).is_file():
                 raise FileError(f"is not a document ({', '.join(DOCUMENT_SUFFIXES)}); give a table as its own argument")
-            texts[path] = _read_text(directory / path, encoding)
+            texts[path] = _extract_text(directory / path, encoding)
         except FileError as error:
             rejected_rows.append((str(error), path.as_posix()))
-    table = _create_table(texts, [path.with_suffix("") for path in document_paths])
+    table = _create_table(texts, document_paths)
     table.rejected_rows = rejected_rows
     return table
 
 
 def _is_visible(name: str) -> bool:
-    """Hidden files, Office's lock files and the metadata of file managers are no reports."""
+    """Hidden files, Office's lock files and the metadata of file managers are not reports."""
     return not name.startswith((".", "~$")) and name.lower() not in ("thumbs.db", "desktop.ini", "__macosx")
 
 
-def _create_table(texts: dict[Path, str], stems: list[Path]) -> Table:
-    stem_counts = Counter(stems)
+def _create_table(texts: dict[Path, str], document_paths: list[Path]) -> Table:
+    """An id keeps its extension only if several of `document_paths`, readable or not, share its stem."""
+    stem_counts = Counter(path.with_suffix("") for path in document_paths)
     id_paths = [path if stem_counts[path.with_suffix("")] > 1 else path.with_suffix("") for path in texts]
     # macOS decomposes the accents of file names.
     ids = [unicodedata.normalize("NFC", path.as_posix()) for path in id_paths]
@@ -64,7 +65,7 @@ def _create_table(texts: dict[Path, str], stems: list[Path]) -> Table:
     return Table(columns, [path.as_posix() for path in texts], holds_documents=True)
 
 
-def _read_text(path: Path, encoding: str | None) -> str:
+def _extract_text(path: Path, encoding: str | None) -> str:
     suffix = path.suffix.lower()
     if suffix not in (".docx", ".pdf"):
         return read_text(path, encoding)

@@ -18,13 +18,13 @@ def assign_ids(reports: list[Report], summary: ReadSummary, *, is_id_named: bool
     indexes_by_id: defaultdict[str, list[int]] = defaultdict(list)
     for index, report in enumerate(reports):
         indexes_by_id[report.source_id].append(index)
-    unidentified = indexes_by_id.pop("", [])
-    results = dict(enumerate(reports))
+    blank_id_indexes = indexes_by_id.pop("", [])
+    reports_by_index = dict(enumerate(reports))
     base_ids: dict[int, str] = {}
     for source_id, indexes in indexes_by_id.items():
         if len(indexes) > 1:
             # One version keeps the plain id, so that a report stored under it is never left behind as a duplicate.
-            _, *versions = sorted(_merge_versions(results, indexes).items())
+            _, *versions = sorted(_merge_versions(reports_by_index, indexes).items())
             base_ids |= {index: f"{source_id}-{text_hash}" for text_hash, index in versions}
     if base_ids:
         example = reports[min(base_ids)].source_id
@@ -32,15 +32,15 @@ def assign_ids(reports: list[Report], summary: ReadSummary, *, is_id_named: bool
         if is_id_named:
             raise FileError(f"{message}; give --id a column whose values are unique, or omit --id")
         summary.notes.append(f"{message}; each text is kept, with a suffix on its id.")
-    if unidentified and indexes_by_id:
-        summary.notes.append(f"{len(unidentified):,} rows have no id; theirs is a hash of the text and date.")
-    for index in sorted(unidentified, key=lambda index: _get_sort_key(reports[index])):
-        base_ids[index] = hash_text(reports[index].text, reports[index].date)
+    if blank_id_indexes and indexes_by_id:
+        summary.notes.append(f"{len(blank_id_indexes):,} rows have no id; theirs is a hash of the text and date.")
+    for index in sorted(blank_id_indexes, key=lambda index: _get_sort_key(reports[index])):
+        base_ids[index] = _hash_text(reports[index].text, reports[index].date)
 
     for index, source_id in zip(base_ids, _add_ordinals(base_ids.values(), set(indexes_by_id)), strict=True):
-        results[index] = replace(results[index], source_id=source_id)
-    summary.merged_count += len(reports) - len(results)
-    return list(results.values())
+        reports_by_index[index] = replace(reports_by_index[index], source_id=source_id)
+    summary.merged_count += len(reports) - len(reports_by_index)
+    return list(reports_by_index.values())
 
 
 def _add_ordinals(base_ids: Iterable[str], used_ids: set[str]) -> Iterator[str]:
@@ -55,21 +55,21 @@ def _add_ordinals(base_ids: Iterable[str], used_ids: set[str]) -> Iterator[str]:
         yield source_id
 
 
-def hash_text(text: str, date: datetime.date | None = None) -> str:
+def _hash_text(text: str, date: datetime.date | None = None) -> str:
     """Return a short hash that ignores line ends, other white space and how accents are typed."""
     normalized = " ".join(unicodedata.normalize("NFC", text).split())
     return hashlib.blake2b(f"{date}\n{normalized}".encode(), digest_size=6).hexdigest()
 
 
-def _merge_versions(results: dict[int, Report], indexes: list[int]) -> dict[str, int]:
-    """Merge those `results` at `indexes` that have the same text; return the remaining index for each text's hash."""
+def _merge_versions(reports_by_index: dict[int, Report], indexes: list[int]) -> dict[str, int]:
+    """Merge the reports at `indexes` that have the same text; return the remaining index for each text's hash."""
     indexes_by_hash: defaultdict[str, list[int]] = defaultdict(list)
     for index in indexes:
-        indexes_by_hash[hash_text(results[index].text)].append(index)
+        indexes_by_hash[_hash_text(reports_by_index[index].text)].append(index)
     for first_index, *other_indexes in indexes_by_hash.values():
-        rows = sorted([results[first_index], *map(results.pop, other_indexes)], key=_get_sort_key)
+        rows = sorted([reports_by_index[first_index], *map(reports_by_index.pop, other_indexes)], key=_get_sort_key)
         fields = {name: value for row in reversed(rows) for name, value in row.fields.items()}
-        results[first_index] = replace(rows[0], fields=fields)
+        reports_by_index[first_index] = replace(rows[0], fields=fields)
     return {text_hash: indexes[0] for text_hash, indexes in indexes_by_hash.items()}
 
 

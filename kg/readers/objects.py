@@ -41,6 +41,7 @@ def read_dataframe(frame: pd.DataFrame) -> Table:
     frame = frame.reset_index(named_levels) if named_levels else frame
     rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
     headers = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
+    # The placeholder cell keeps a column without a header from being dropped as empty.
     names = [column.name for column in create_columns(headers, [["-"]] * len(headers))]
     return _create_table([dict(zip(names, row, strict=True)) for row in rows], range(1, len(rows) + 1))
 
@@ -76,7 +77,7 @@ def _find_records(document: Any) -> list[Any]:
             row_keys = dict.fromkeys(key for column in values for key in column)
             return [{name: column.get(key) for name, column in document.items()} for key in row_keys]
     lists = list(_find_lists(document))
-    records = [record for records in lists if any(map(_has_narrative, records[:20])) for record in records]
+    records = [record for items in lists if any(map(_has_narrative, items[:20])) for record in items]
     # A lone report can list its actions, and a wrapper can have a description: the longer text is the narrative.
     if _has_narrative(document) and _get_text_length([document]) >= _get_text_length(records):
         return [document]

@@ -16,7 +16,7 @@ MIN_COPY_LENGTH = 80
 
 def create_reports(layouts: list[Layout], date_order: DateOrder | None, summary: ReadSummary) -> list[Report]:
     """Return a report for each row that has text, with a blank `source_id` where the row has no id."""
-    # The sheets of a workbook share one date order, so that one sheet's dates settle another's.
+    # The sheets of a workbook share one date order, so that one sheet's dates resolve another's.
     date_cells = [cell for layout in layouts if layout.date for cell in layout.date.cells if cell.strip()]
     dates = parse_dates(dict.fromkeys(date_cells), date_order)
     if invalid_cells := [cell for cell in date_cells if cell not in dates]:
@@ -50,7 +50,8 @@ def _convert_rows(layout: Layout, dates: dict[str, datetime.date], summary: Read
     table = layout.table
     summary.row_count += len(table.locations) + len(table.rejected_rows)
     summary.add_rejected_rows(table)
-    text_names, field_names = ([column.name for column in columns] for columns in (layout.text, layout.other))
+    text_names = [column.name for column in layout.text]
+    field_names = [column.name for column in layout.other]
     for location, source_id, date_cell, text_cells, field_cells in zip(
         table.locations,
         _get_cells(layout.id),
@@ -78,7 +79,7 @@ def _join_sections(names: Sequence[str], cells: Sequence[str]) -> tuple[str, tup
     text = ""
     sections = []
     for name, cell in zip(names, cells, strict=True):
-        if cell and not cell.isspace():
+        if cell.strip():
             text += SECTION_SEPARATOR if text else ""
             sections.append(Section(name, len(text)))
             text += cell

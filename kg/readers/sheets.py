@@ -1,11 +1,11 @@
 """Chooses the tables that hold reports, and checks the column options against them."""
 
 from kg.categories import is_site_field
-from kg.readers.cells import fold_name
-from kg.readers.columns import Layout, detect_layout, find_columns
+from kg.readers.columns import Layout, detect_layout, find_columns, find_excluded_columns
 from kg.readers.files import FileError
 from kg.readers.records import Column, ReadOptions, ReadSummary, Table
 from kg.readers.vocabulary import is_dictionary_header
+from ontology.normalization import normalize_term
 
 SHEET_FIELD = "Sheet"
 
@@ -37,39 +37,40 @@ def select_layouts(tables: list[Table], options: ReadOptions, summary: ReadSumma
     if not options.sheet:
         main = max(candidates, key=_rank_layout)
         for layout in candidates:
-            if not _resembles(layout, main):
+            if not _is_report_sheet(layout, main):
                 reasons[layout.table] = f"its columns differ from those of {main.table.sheet!r}; read it with --sheet"
     summary.sheets_skipped |= {table.sheet or "": reason for table, reason in reasons.items() if reason}
     layouts = [layout for layout in candidates if not reasons[layout.table]]
-    # Workbooks often have a sheet for each site or year, which is then the only record of it.
-    for layout in layouts if len(layouts) > 1 else ():
-        if not find_columns(layout.table.columns, [SHEET_FIELD]):
-            cells = [layout.table.sheet or ""] * len(layout.table.locations)
-            layout.other.append(Column(SHEET_FIELD, SHEET_FIELD, cells))
+    if len(layouts) > 1:
+        for layout in layouts:
+            _add_sheet_field(layout)
     return layouts
 
 
+def _add_sheet_field(layout: Layout) -> None:
+    """Keep the sheet's name as a field: it is often the only record of a site or year."""
+    if not find_columns(layout.table.columns, [SHEET_FIELD]):
+        cells = [layout.table.sheet or ""] * len(layout.table.locations)
+        layout.other.append(Column(SHEET_FIELD, SHEET_FIELD, cells))
+
+
 def _select_named_sheets(tables: list[Table], names: tuple[str, ...]) -> list[Table]:
-    sheets = {fold_name(table.sheet): table.sheet for table in tables if table.sheet}
+    sheets = {normalize_term(table.sheet): table.sheet for table in tables if table.sheet}
     for name in names:
-        if fold_name(name) not in sheets:
+        if normalize_term(name) not in sheets:
             known = f"The sheets are: {', '.join(map(repr, sheets.values()))}" if sheets else "It is not a workbook"
             raise FileError(f"--sheet {name!r} matches no sheet. {known}")
-    return [table for table in tables if fold_name(table.sheet or "") in map(fold_name, names)]
+    return [table for table in tables if normalize_term(table.sheet or "") in map(normalize_term, names)]
 
 
 def _check_column_options(tables: list[Table], options: ReadOptions) -> None:
     columns = [column for table in tables for column in table.columns]
     for name in options.exclude:
-        is_object = any(fold_name(column.name).startswith(f"{fold_name(name)}.") for column in columns)
-        if not is_object and not find_columns(columns, [name]):
+        if not find_excluded_columns(columns, [name]):
             raise FileError(f"--exclude {name!r} matches no column. {_describe_columns(tables)}")
-    excluded = find_columns(columns, options.exclude)
-    for option, column_name in (
-        *(("--text", name) for name in options.text),
-        ("--id", options.id),
-        ("--date", options.date),
-    ):
+    excluded = find_excluded_columns(columns, options.exclude)
+    column_options = [("--text", name) for name in options.text] + [("--id", options.id), ("--date", options.date)]
+    for option, column_name in column_options:
         if column_name is None:
             continue
         matches = find_columns(columns, [column_name])
@@ -104,8 +105,8 @@ def _rank_layout(layout: Layout) -> tuple[bool, bool, int]:
     return bool(layout.text[0].header), layout.date is not None, text_length
 
 
-def _resembles(layout: Layout, main: Layout) -> bool:
+def _is_report_sheet(layout: Layout, main: Layout) -> bool:
     """Return whether `layout` holds reports as `main` does, rather than instructions or a list of codes."""
-    names, main_names = ({fold_name(column.name) for column in item.table.columns} for item in (layout, main))
+    names, main_names = ({normalize_term(column.name) for column in item.table.columns} for item in (layout, main))
     has_site = any(is_site_field(column.header) for column in layout.other)
     return layout.date is not None or has_site or len(names & main_names) > len(names | main_names) / 2

@@ -64,9 +64,27 @@ class TextRole(IntEnum):
     NARRATIVE = 6
 
 
+class IdRank(IntEnum):
+    """How strongly a header says that its column holds the report's id."""
+
+    NONE = 0  # `Site ID`
+    NUMBER = 1  # A bare `No.`, which may only count rows.
+    ID = 2  # `ID`, `Report No.`
+
+
+class DateRank(IntEnum):
+    """How strongly a header says that its column holds the date of the event."""
+
+    NONE = 0  # `Date of birth`, `Due date`
+    UNKNOWN = 1
+    REPORTED = 2  # `Date reported`
+    DATE = 3  # `Date`
+    EVENT = 4  # `Incident date`
+
+
 def get_text_role(name: str) -> TextRole:
     header = normalize_header(name)
-    # The first match wins: a `Cause description` is a cause, and a `Cause code` is no text.
+    # The first match wins: a `Cause description` is a cause, and a `Cause code` is not text.
     for role, keywords in (
         (TextRole.LABEL, _CODE),
         (TextRole.CAUSE, _CAUSE),
@@ -81,25 +99,23 @@ def get_text_role(name: str) -> TextRole:
     return TextRole.UNKNOWN
 
 
-def get_id_rank(name: str) -> int:
-    """Return 3 for `ID` or `Report No.`, 2 for a bare `No.`, which may only count rows, and 0 for `Site ID`."""
+def get_id_rank(name: str) -> IdRank:
     header = normalize_header(name)
     subject = _remove_qualifiers(header)
     if not subject or _NUMBER.remove_from(_ID.remove_from(subject)) or " of " in header:
-        return 0
-    return 3 if subject != header or _ID.occur_in(subject) else 2
+        return IdRank.NONE
+    return IdRank.ID if subject != header or _ID.occur_in(subject) else IdRank.NUMBER
 
 
-def get_date_rank(name: str) -> int:
-    """Return 4 for the date of the event, down to 1 for a header that says nothing; 0 is never the report's date."""
+def get_date_rank(name: str) -> DateRank:
     header = normalize_header(name)
     if is_birth_header(name) or _NOT_EVENT_DATE.occur_in(header):
-        return 0
+        return DateRank.NONE
     if _REPORTING.occur_in(header):
-        return 2
+        return DateRank.REPORTED
     if _EVENT.occur_in(header):
-        return 4
-    return 3 if _DATE.occur_in(header) else 1
+        return DateRank.EVENT
+    return DateRank.DATE if _DATE.occur_in(header) else DateRank.UNKNOWN
 
 
 def get_date_part(name: str) -> str | None:
@@ -124,7 +140,7 @@ def is_narrative_header(name: str) -> bool:
 def is_known_header(name: str) -> bool:
     return (
         get_text_role(name) != TextRole.UNKNOWN
-        or get_id_rank(name) > 0
+        or get_id_rank(name) != IdRank.NONE
         or is_date_header(name)
         or is_category_header(name)
         or is_personal_header(name)

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from kg.readers.cells import fold_name
 from kg.readers.delimited import DELIMITERS
 from kg.readers.files import FileError, read_text
 from kg.readers.grid import MAX_TITLE_ROW_COUNT
 from kg.tabular import format_cell
 from ontology.errors import SafetyKgError
+from ontology.normalization import normalize_term
 
 type Row = dict[str, str]
 
@@ -81,7 +81,7 @@ def read_sheet(
     names = {header: column for column, headers in columns.items() for header in (column, *headers)}
 
     def name_columns(cells: Sequence[str]) -> list[str]:
-        return [names.get(fold_name(cell.replace("_", " ")), cell.strip()) for cell in cells]
+        return [names.get(normalize_term(cell.replace("_", " ")), cell.strip()) for cell in cells]
 
     # The header decides the delimiter, since terms may hold any punctuation.
     dialects = [

@@ -83,11 +83,16 @@ def test_personal_columns_are_never_chosen(read_content):
     assert (summary.id_column, summary.date_column, summary.text_columns) == (None, None, ["Notes"])
 
 
+def test_yes_or_no_column_is_not_the_id(read_content):
+    summary = read_content("Date,text,S/N\n2026-01-02,He fell.,S\n2026-01-03,He fell.,S\n").summary
+    assert (summary.id_column, summary.report_count) == (None, 2)
+
+
 def test_birth_date_without_a_header_is_not_the_date(read_content):
     assert read_content("1980-01-02,He fell down the stairs.\n1991-03-04,She slipped.\n").summary.date_column is None
 
 
-def test_codes_and_keywords_are_no_narrative(read_content):
+def test_codes_and_keywords_are_not_a_narrative(read_content):
     causes = ["Fall from a height", "Struck by moving object"]
     lines = [f'The fitter {n} hurt his hand.,{causes[n % 2]},"a{n}, pump, ladder, roof, hand"' for n in range(20)]
     assert read_content("\n".join(["Summary2,cause,newkeys", *lines])).summary.text_columns == ["Summary2"]

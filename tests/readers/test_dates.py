@@ -33,7 +33,7 @@ def test_invalid_dates(value):
     assert parse_dates([value], None) == {}
 
 
-def test_one_date_settles_the_order_of_its_column(read_content):
+def test_one_date_determines_the_order_of_its_column(read_content):
     assert [report.date for report in read_content(format_log("03/04/2026", "25/04/2026")).reports] == [
         APRIL_3,
         APRIL_25,

@@ -63,9 +63,15 @@ def test_missing_or_unusual_header_loses_and_adds_no_report(read_content, conten
     assert get_texts(read_content(content)) == TEXTS
 
 
-def test_first_row_of_short_phrases_is_no_header(read_content):
+def test_first_row_of_short_phrases_is_not_a_header(read_content):
     result = read_content("North,Slipped on ice at gate\nSouth,Cut finger on a blade\nEast,Fell from a ladder\n")
     assert result.summary.report_count == 3
+
+
+@pytest.mark.parametrize("header", ["", "Plant,Hurt,Tell us\n"])
+def test_answer_no_is_not_an_id_header(read_content, header):
+    result = read_content(f"{header}North,No,Cut finger on a type of blade\nSouth,Yes,Slipped on oil by the pump\n")
+    assert get_texts(result) == ["Cut finger on a type of blade", "Slipped on oil by the pump"]
 
 
 def test_row_of_short_values_does_not_replace_the_header(read_content):

@@ -31,7 +31,7 @@ def test_shapes_give_the_same_reports(read_content, content, name):
     assert [{"id": int(report.source_id), "text": report.text} for report in reports] == RECORDS
 
 
-def test_nested_objects_are_fields_and_lists_are_no_text(read_content):
+def test_nested_objects_are_fields_and_lists_are_not_text(read_content):
     record = {
         "_id": {"$oid": "a1"},
         "text": "The fitter fell from the ladder.",
@@ -43,6 +43,19 @@ def test_nested_objects_are_fields_and_lists_are_no_text(read_content):
     assert (report.source_id, report.text) == ("a1", record["text"])
     assert report.fields == {"causes": "; ".join(record["causes"]), "codes.cause": "All other known causes"}
     assert list(read_content(json.dumps(record), "a.jsonl", exclude=("codes",)).reports[0].fields) == ["causes"]
+
+
+def test_list_longer_than_the_header_is_reported(read_content):
+    summary = read_content(
+        json.dumps([["id", "text"], [1, "He fell."], [2, "North", "She slipped."]]), "a.json"
+    ).summary
+    assert (summary.report_count, summary.skipped_count) == (1, 1)
+
+
+def test_nested_column_cannot_be_both_read_and_excluded(read_content):
+    content = json.dumps([{"meta": {"ref": "A1"}, "text": "He fell."}])
+    with pytest.raises(SafetyKgError, match="--id and --exclude"):
+        read_content(content, "a.json", id="meta.ref", exclude=("meta",))
 
 
 def test_invalid_line_does_not_stop_the_others(read_content):

@@ -28,7 +28,7 @@ def test_skipped_sheet_is_named(read_path, data_directory):
     assert "--sheet" in summary.sheets_skipped["Sheet1"]
 
 
-def test_lists_of_codes_are_no_narrative(read_path, data_directory):
+def test_lists_of_codes_are_not_a_narrative(read_path, data_directory):
     with pytest.raises(SafetyKgError, match=r"--text.*'Detailed what happened'"):
         read_path(data_directory / "files" / "pipeline-incidents-details.csv")
 
