@@ -13,7 +13,7 @@ from queries.counts import Evidence
 from queries.graph import Graph
 from queries.sequences import POSITION_BITS
 
-# The most characters that a quote takes on each side of its step.
+# The maximum number of characters that a quote includes on each side of its step.
 QUOTE_CONTEXT_LENGTH = 100
 _SENTENCE_BOUNDARY = re.compile(r"(?<=[^\W\d]{2}[.!?;])\s+|(?<=[\d)][.!?;])\s+|(?<=[。！？；])\s*|\s*\n\s*")
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from queries.counts import ConceptRow, Counts, Scope, Support
+from queries.counts import ConceptRow, Counts, Scope, Support, sort_supports
 from queries.keys import Keys, is_member, sort_distinct, unite_keys
 from queries.sequences import POSITION_BITS
 
@@ -44,16 +44,16 @@ def fetch_causes(scope: Scope, concept_ids: Sequence[str], *, groups: bool = Fal
     for concept_id, support in scope.fetch_supports("causes", concepts=scope.expand_concepts(concept_ids)).items():
         parent_id = ontology.get_ancestors(concept_id)[0]
         members[parent_id if groups and ontology.concepts[parent_id].kind == "Group" else concept_id].append(support)
-    supports = {concept_id: Support.unite(parts) for concept_id, parts in members.items()}
-    ranked = sorted(supports, key=lambda concept_id: (-len(supports[concept_id].keys), concept_id))
-    conditions = {cause: supports[cause] for cause in ranked if ontology.get_phase(cause) == CONDITION}
-    other_causes = {cause: supports[cause] for cause in ranked if cause not in conditions}
+    ranked = sort_supports({concept_id: Support.unite(parts) for concept_id, parts in members.items()})
+    conditions = {cause: support for cause, support in ranked if ontology.get_phase(cause) == CONDITION}
+    other_causes = {cause: support for cause, support in ranked if cause not in conditions}
     return Causes(scope.fetch_steps(concept_ids), conditions, other_causes)
 
 
 def list_cause_supports(causes: Causes, limit: int | None) -> dict[str, Support]:
     """Return Conditions, other causes, then `NONE_STATED`, which counts towards `limit` but is never cut."""
-    ranked = list((causes.conditions | causes.other_causes).items())[: limit and max(limit - 1, 1)]
+    stated_limit = None if limit is None else max(limit - 1, 1)
+    ranked = list((causes.conditions | causes.other_causes).items())[:stated_limit]
     return dict(ranked) | {NONE_STATED: causes.none_stated}
 
 
@@ -71,20 +71,26 @@ def find_effects(scope: Scope, concept_ids: Sequence[str], limit: int | None) ->
     return scope.build_rows(supports, len(scope.fetch_steps(concept_ids).keys), limit)
 
 
-def find_chains(scope: Scope, concept_ids: Sequence[str], total_count: int, limit: int | None) -> list[ChainRow]:
+def _has_self_link(chain: str) -> bool:
+    """A concept that causes itself is nearly always one step stated twice."""
+    return any(cause == effect for cause, effect in pairwise(chain.split(",")))
+
+
+def find_chains(scope: Scope, concept_ids: Sequence[str], total_count: int, limit: int) -> list[ChainRow]:
     """Return the commonest chains of two or three links that end in `concept_ids`."""
     records = scope.graph.run("cause_chains", concepts=scope.expand_concepts(concept_ids))
-    # A concept that causes itself is nearly always one step stated twice.
-    records = [record for record in records if all(a != b for a, b in pairwise(record["concept"].split(",")))]
-    # Most chains are rare: a chain with fewer steps than the last row has reports cannot displace that row.
     records.sort(key=lambda record: -len(record["step_ids"]))
-    ranked: list[tuple[int, str, Support]] = []
+    ranked: list[tuple[str, Support]] = []
+    min_report_count = 1
     for record in records:
-        if limit and len(ranked) == limit and len(record["step_ids"]) < -ranked[-1][0]:
+        # A chain has no more reports than steps, so no later record can enter `ranked`.
+        if len(record["step_ids"]) < min_report_count:
             break
         support = Support.from_record(record).select(scope.keys)
-        if len(support.step_ids):
-            ranked = sorted([*ranked, (-len(support.keys), record["concept"], support)])[:limit]
+        if len(support.keys) >= min_report_count and not _has_self_link(record["concept"]):
+            ranked = sort_supports(dict(ranked) | {record["concept"]: support})[:limit]
+            if len(ranked) == limit:
+                min_report_count = len(ranked[-1][1].keys)
     concepts = scope.graph.ontology.concepts
     return [
         ChainRow(
@@ -92,7 +98,7 @@ def find_chains(scope: Scope, concept_ids: Sequence[str], total_count: int, limi
             label=" → ".join(concepts[concept_id].label for concept_id in chain.split(",")),
             **scope.count_support(support, total_count),
         )
-        for _, chain, support in ranked
+        for chain, support in ranked
     ]
 
 
@@ -108,8 +114,7 @@ def find_cause_reports(scope: Scope, cause_id: str, effect_ids: Sequence[str]) -
 def find_chain_reports(scope: Scope, chain: Sequence[str]) -> Keys:
     """Return the reports in which each concept of `chain` directly caused the next."""
     reached = sort_distinct(scope.fetch_steps(chain[:1]).step_ids)
-    for index in range(1, len(chain)):
-        cause_concepts, effect_concepts = (scope.expand_concepts([chain[i]]) for i in (index - 1, index))
+    for cause_concepts, effect_concepts in pairwise(scope.expand_concepts([concept_id]) for concept_id in chain):
         (record,) = scope.graph.run("cause_links", causes=cause_concepts, effects=effect_concepts)
         cause_ids, effect_ids = (np.array(record[name] or (), np.int64) for name in ("cause_ids", "effect_ids"))
         reached = sort_distinct(effect_ids[is_member(cause_ids, reached)])

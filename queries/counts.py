@@ -60,7 +60,8 @@ class Support:
     @classmethod
     def unite(cls, supports: Iterable[Self]) -> Self:
         parts = [cls(np.empty(0, np.int64), np.empty(0)), *supports]
-        return cls(np.concatenate([p.step_ids for p in parts]), np.concatenate([p.confidences for p in parts]))
+        step_ids = np.concatenate([part.step_ids for part in parts])
+        return cls(step_ids, np.concatenate([part.confidences for part in parts]))
 
     @cached_property
     def keys(self) -> Keys:
@@ -81,12 +82,18 @@ class Support:
         """Return the most confident steps of up to `count` different reports; ties go to the lower id."""
         remaining, best_ids = self, list[int]()
         while len(best_ids) < count and len(remaining.step_ids):
-            best_ids.append(int(remaining.step_ids[remaining.confidences == remaining.confidences.max()].min()))
-            remaining = remaining.apply_mask(remaining.step_ids >> POSITION_BITS != best_ids[-1] >> POSITION_BITS)
+            best_id = int(remaining.step_ids[remaining.confidences == remaining.confidences.max()].min())
+            best_ids.append(best_id)
+            remaining = remaining.apply_mask(remaining.step_ids >> POSITION_BITS != best_id >> POSITION_BITS)
         return best_ids
 
 
 NO_SUPPORT = Support.unite([])
+
+
+def sort_supports(supports: dict[str, Support]) -> list[tuple[str, Support]]:
+    """Return the items of `supports` by falling report count, then by concept id."""
+    return sorted(supports.items(), key=lambda item: (-len(item[1].keys), item[0]))
 
 
 @dataclass(frozen=True)
@@ -98,10 +105,14 @@ class Scope:
     report_count: int
     quote_step: Callable[[int], Evidence]
 
+    def fetch_unfiltered_supports(self, query_name: str, **parameters: Any) -> dict[str, Support]:
+        """Run a query that groups steps by `concept`."""
+        return {record["concept"]: Support.from_record(record) for record in self.graph.run(query_name, **parameters)}
+
     def fetch_supports(self, query_name: str, **parameters: Any) -> dict[str, Support]:
         """Run a query that groups steps by `concept`, and keep the steps that are in scope."""
-        records = self.graph.run(query_name, **parameters)
-        supports = {record["concept"]: Support.from_record(record).select(self.keys) for record in records}
+        unfiltered = self.fetch_unfiltered_supports(query_name, **parameters)
+        supports = {concept: support.select(self.keys) for concept, support in unfiltered.items()}
         return {concept: support for concept, support in supports.items() if len(support.step_ids)}
 
     def fetch_steps(self, concept_ids: Sequence[str]) -> Support:
@@ -135,8 +146,7 @@ class Scope:
 
     def build_rows(self, supports: dict[str, Support], total_count: int, limit: int | None) -> list[ConceptRow]:
         """Return a row for each concept of `supports`, commonest first."""
-        ranked = sorted(supports, key=lambda concept: (-len(supports[concept].keys), concept))[:limit]
         return [
-            ConceptRow(**self.describe_concept(concept), **self.count_support(supports[concept], total_count))
-            for concept in ranked
+            ConceptRow(**self.describe_concept(concept), **self.count_support(support, total_count))
+            for concept, support in sort_supports(supports)[:limit]
         ]

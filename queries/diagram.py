@@ -34,6 +34,7 @@ class Occurrences:
         step_ids = np.stack([sequences.step_ids[column] for column in columns], axis=1)
         scores = np.min([confidences[column] for column in columns], axis=0)
         order = np.lexsort((step_ids[:, -1], step_ids[:, 0], -scores, codes))
+        # Keep the first match of each pattern in each report.
         identities = (step_ids[order, 0] >> POSITION_BITS) * np.prod(shape) + codes[order]
         order = order[np.sort(np.unique(identities, return_index=True)[1])]
         return cls(sequences.outcomes, codes[order], step_ids[order])

@@ -23,6 +23,15 @@ def unite_keys(key_sets: Iterable[Keys]) -> Keys:
     return sort_distinct(np.concatenate([np.empty(0, np.int64), *key_sets]))
 
 
+def intersect_keys(keys: Keys, other_keys: Keys | None) -> Keys:
+    """Return the `keys` that are in `other_keys`; None stands for all reports."""
+    return keys if other_keys is None else keys[is_member(keys, other_keys)]
+
+
+def subtract_keys(keys: Keys, other_keys: Keys) -> Keys:
+    return keys[~is_member(keys, other_keys)]
+
+
 def is_member(values: Keys, keys: Keys) -> NDArray[np.bool_]:
     """Return a mask of the `values` that are in the sorted `keys`."""
     if not len(keys):

@@ -29,7 +29,7 @@ class Continuation:
     eventually: bool = False
 
 
-def get_history_parameters(scope: Scope, history: Sequence[str]) -> dict[str, object]:
+def _build_history_parameters(scope: Scope, history: Sequence[str]) -> dict[str, object]:
     if not 0 < len(history) <= MAX_HISTORY_LENGTH:
         raise SafetyKgError(f"A history needs 1 to {MAX_HISTORY_LENGTH} concepts; this one has {len(history)}.")
     alternatives = [scope.expand_concepts([concept_id]) for concept_id in history]
@@ -39,37 +39,41 @@ def get_history_parameters(scope: Scope, history: Sequence[str]) -> dict[str, ob
 
 def fetch_history_ends(scope: Scope, history: Sequence[str]) -> Support:
     """Return the last step of each occurrence of `history`."""
-    (record,) = scope.graph.run("history_steps", **get_history_parameters(scope, history))
+    (record,) = scope.graph.run("history_steps", **_build_history_parameters(scope, history))
     return Support.from_record(record).select(scope.keys)
 
 
 def fetch_continuations(scope: Scope, history: Sequence[str], continuation: Continuation) -> dict[str, Support]:
     """Return the steps that continue `history` by concept; `END` has the last steps that nothing continues."""
     if continuation == Continuation():
-        return scope.fetch_supports("next_steps", **get_history_parameters(scope, history))
+        return scope.fetch_supports("next_steps", **_build_history_parameters(scope, history))
     sequences, ends = scope.graph.sequences, fetch_history_ends(scope, history)
     order = ends.step_ids.argsort()
-    end_indexes = sequences.step_ids.searchsorted(ends.step_ids[order])
-    is_outcome = sequences.match(sequences.get_codes(list_outcomes(scope, continuation)))
+    ends = Support(ends.step_ids[order], ends.confidences[order])
+    end_indexes = sequences.step_ids.searchsorted(ends.step_ids)
+    is_outcome = sequences.match(sequences.get_codes(_list_outcomes(scope, continuation)))
     if continuation.eventually:
         indexes = sequences.find_later_steps(end_indexes)
         indexes = indexes[is_outcome[indexes]]
-        # `sequences` has no confidences, so the confidence of the history ranks the evidence.
         history_indexes = end_indexes.searchsorted(indexes) - 1
     else:
         outcome_indexes = np.flatnonzero(is_outcome)
         indexes = outcome_indexes[outcome_indexes.searchsorted(end_indexes, "right")]
         history_indexes = np.arange(len(indexes))
     codes = sequences.codes[indexes]
-    step_ids = np.where(codes == sequences.end_code, ends.step_ids[order][history_indexes], sequences.step_ids[indexes])
-    later = Support(step_ids, ends.confidences[order][history_indexes])
+    # `END` has no text to quote, so the last step of the history is its evidence.
+    step_ids = np.where(codes == sequences.end_code, ends.step_ids[history_indexes], sequences.step_ids[indexes])
+    # `sequences` has no confidences, so the confidence of the history ranks the evidence.
+    later = Support(step_ids, ends.confidences[history_indexes])
     supports = {
         sequences.outcomes[code]: later.apply_mask(codes == code) for code in np.flatnonzero(np.bincount(codes))
     }
-    return supports | {END: ends.exclude(later.keys)} if continuation.eventually else supports
+    if continuation.eventually:
+        supports[END] = ends.exclude(later.keys)
+    return supports
 
 
-def list_outcomes(scope: Scope, continuation: Continuation) -> list[str]:
+def _list_outcomes(scope: Scope, continuation: Continuation) -> list[str]:
     phases = [continuation.phase] if continuation.phase else scope.graph.ontology.phases
     return [*scope.expand_concepts(phases), END]
 
@@ -81,7 +85,7 @@ def predict_next_steps(
     supports = fetch_continuations(scope, history, continuation)
     total_count = len(unite_keys(support.keys for support in supports.values()))
     sequences = scope.graph.sequences.select(scope.keys)
-    outcomes = list_outcomes(scope, continuation)
+    outcomes = _list_outcomes(scope, continuation)
     probabilities = estimate_outcomes(
         sequences,
         [sequences.get_codes(scope.expand_concepts([concept_id])) for concept_id in history],
@@ -102,11 +106,8 @@ def predict_next_steps(
     return rows, total_count
 
 
-def find_sequence_reports(scope: Scope, sequence: Sequence[str], continuation: Continuation) -> Keys:
-    """Return the reports in which the last item of `sequence` continues the history before it."""
-    *history, outcome = sequence
-    if not history and outcome != END:
-        return scope.fetch_steps([outcome]).keys
+def find_outcome_reports(scope: Scope, history: Sequence[str], outcome: str, continuation: Continuation) -> Keys:
+    """Return the reports in which `outcome`, a concept id or `END`, continues `history`."""
     supports = fetch_continuations(scope, history, continuation)
     concept_ids = [END] if outcome == END else scope.expand_concepts([outcome])
     return unite_keys(supports.get(concept_id, NO_SUPPORT).keys for concept_id in concept_ids)

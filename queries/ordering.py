@@ -18,10 +18,10 @@ from queries.sequence_model import (
 from queries.sequences import Sequences
 
 MAX_STEP_COUNT = 16
-# How many reports the order of the phases is worth, and how often they agree with it.
+# The prior on precedence: this many pseudo-reports, which follow the order of the phases with this probability.
 PHASE_PSEUDOCOUNT = 3
 PHASE_ORDER_PROBABILITY = 0.9
-# Stands in for the logarithm of zero, so that an unsmoothed model still ranks orders.
+# Replaces zero before the logarithm, so that an unsmoothed model still ranks orders.
 MIN_PROBABILITY = 1e-30
 
 

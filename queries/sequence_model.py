@@ -74,6 +74,7 @@ def estimate_outcomes(
     if eventually:
         return _estimate_eventual_outcomes(sequences, history, outcomes, model)
     outcome_indexes = np.flatnonzero(sequences.match(outcomes))
+    # For each item, the code of the first of `outcomes` that follows it.
     targets = np.roll(np.repeat(sequences.codes[outcome_indexes], np.diff(outcome_indexes, prepend=-1)), -1)
     counts = count_transitions(sequences, targets)[:, outcomes]
     if model != "history":
@@ -84,6 +85,7 @@ def estimate_outcomes(
 
     bigrams = smooth_transitions(counts, sequences.phases)
     estimate: Floats = smooth_transitions(counts, sequences.phases, history[-1:])[0]
+    # A trigger is an earlier step of the history. It scales each outcome by its observed / expected count after it.
     triggers = set(map(tuple, history[:-1]))
     for codes in sorted(triggers):
         later = sequences.find_later_steps(np.flatnonzero(sequences.match(codes)))

@@ -44,6 +44,7 @@ class Sequences:
         codes = np.fromiter(map(code_by_id.__getitem__, items), np.int16, len(items))
         stops = np.flatnonzero(codes == code_by_id[END]) + 1
         lengths = np.diff(stops, prepend=0)
+        # Adding an item's index to its report's base gives its step id.
         bases = (key_array[order] << POSITION_BITS) - (stops - lengths)
         return cls(
             outcomes,
@@ -55,11 +56,6 @@ class Sequences:
     @property
     def end_code(self) -> int:
         return len(self.outcomes) - 1
-
-    @property
-    def report_keys(self) -> NDArray[np.int64]:
-        """For each item, the key of its report."""
-        return self.step_ids >> POSITION_BITS
 
     @cached_property
     def end_indexes(self) -> NDArray[np.int64]:
@@ -103,6 +99,7 @@ class Sequences:
         """Return the codes of each pair of consecutive steps, and the number of reports that hold it."""
         size = len(self.outcomes)
         is_pair = (self.codes[:-1] != self.end_code) & (self.codes[1:] != self.end_code)
-        pairs = (self.report_keys[1:] * size + self.codes[:-1]) * size + self.codes[1:]
+        # One integer encodes the report and both codes, so a pair counts once in a report.
+        pairs = (self.report_indexes[1:] * size + self.codes[:-1]) * size + self.codes[1:]
         counts = np.bincount(np.unique(pairs[is_pair]) % size**2)
         return [(*divmod(pair, size), int(counts[pair])) for pair in np.flatnonzero(counts).tolist()]

@@ -25,7 +25,7 @@ BLOCK_WEIGHTS = {
     Block.CONTEXT: 0.1,
 }
 EMBEDDING_WEIGHT = 0.5
-# The best `HEAD_SIZE` reports gain from resembling the best `FEEDBACK_SIZE`: pseudo-relevance feedback.
+# Pseudo-relevance feedback: the top `HEAD_SIZE` reports are rescored by their similarity to the top `FEEDBACK_SIZE`.
 HEAD_SIZE = 50
 FEEDBACK_SIZE = 10
 FEEDBACK_WEIGHT = 6.0
@@ -41,7 +41,7 @@ BATCH_CELL_COUNT = 1 << 23
 
 @dataclass(frozen=True)
 class Query:
-    """`features` are sorted and distinct; `row` is set if the query is a stored report, which is then no hit."""
+    """`features` are sorted and distinct; `row` is set for a stored report, to exclude it from its own results."""
 
     features: Integers
     embedding: np.ndarray
@@ -107,7 +107,7 @@ def rank_reports(index: SimilarityIndex, query: Query, cosines: Floats, mask: Ma
     total_weight = EMBEDDING_WEIGHT + weights[squared_norms > 0].sum()
     norms, brevity = np.sqrt(squared_norms).clip(1), query.brevity
     products = index.compute_products(query.features)
-    # With no brevity this is the cosine. With full brevity it is the coverage, which a long report does not lose.
+    # At brevity 0 this is the cosine. At brevity 1 it is the coverage, which does not penalise a long report.
     feature_scores = np.zeros(len(mask))
     for block in np.flatnonzero(squared_norms):
         factor = weights[block] / norms[block] ** (1 + brevity)
@@ -121,6 +121,7 @@ def rank_reports(index: SimilarityIndex, query: Query, cosines: Floats, mask: Ma
     direction = index.centre_embeddings(query.embedding)
     count = len(rows) if limit is None else max(limit, HEAD_SIZE)
     if count < len(rows):
+        # `cosines` are with the uncentred report embeddings; this converts them to centred ones.
         estimates = combine_scores(rows, (cosines[rows] - direction @ index.mean_embedding) / index.centred_norms[rows])
         rows = rows[estimates >= np.partition(estimates, -count)[-count] - SCORE_TOLERANCE]
     exact_cosines = (index.centre_embeddings(index.embeddings[rows]) * direction).sum(1)
@@ -146,6 +147,7 @@ def _compute_feedback(index: SimilarityIndex, rows: Integers, scores: Floats, we
     seed_count = FEEDBACK_SIZE + 1
     similarities = index.compare_rows(rows, seed_count, weights)
     similarities += EMBEDDING_WEIGHT * (vectors @ vectors[:seed_count].T).clip(0)
-    # A report is not its own evidence: each takes the first `FEEDBACK_SIZE` of the others.
-    similarities[np.arange(len(rows)).clip(max=FEEDBACK_SIZE)[:, None] == np.arange(similarities.shape[1])] = 0
+    # Each report uses `FEEDBACK_SIZE` of the seeds: it excludes itself if it is one of them, else the last seed.
+    indexes = np.arange(len(rows))
+    similarities[indexes, indexes.clip(max=FEEDBACK_SIZE)] = 0
     return np.asarray(similarities @ scores[:seed_count] / FEEDBACK_SIZE / (EMBEDDING_WEIGHT + weights.sum()))

@@ -10,7 +10,7 @@ from queries.similarity_features import HASH_BITS, Block
 
 # A report that holds this share of the query's words is close, whatever the query is about.
 EXACT_WORD_COVERAGE = 0.65
-# Low, since missing a real incident is worse than showing a stray one.
+# Low, since missing a real incident is worse than showing an irrelevant one.
 MIN_TOPICALITY = 0.4
 # For a query about safety, one of these suffices.
 MIN_COVERAGE = 0.25
@@ -23,5 +23,6 @@ def is_close(query: Query, topicality: float, ranking: Ranking) -> Mask:
     blocks = np.setdiff1d(query.features >> HASH_BITS, [Block.WORD])
     if not len(blocks) or topicality + word_coverages.max(initial=0) / 2 < MIN_TOPICALITY:
         return np.asarray(word_coverages >= EXACT_WORD_COVERAGE)
-    concept_coverages = np.average(ranking.coverages[blocks], 0, [BLOCK_WEIGHTS[Block(int(block))] for block in blocks])
+    weights = [BLOCK_WEIGHTS[Block(block)] for block in blocks.tolist()]
+    concept_coverages = np.average(ranking.coverages[blocks], axis=0, weights=weights)
     return np.asarray((np.maximum(word_coverages, concept_coverages) >= MIN_COVERAGE) | (ranking.cosines >= MIN_COSINE))

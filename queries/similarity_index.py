@@ -29,7 +29,7 @@ def expand_ranges(offsets: Integers, indexes: Integers) -> tuple[Integers, Integ
 class SimilarityIndex:
     """The arrays of `write_index`. A row is a report's index in the sorted `keys`.
 
-    A report has a feature or not, however often it repeats it, and a feature weighs its inverse document frequency.
+    Features are binary, and weighted by their inverse document frequency.
     """
 
     def __init__(self, directory: Path) -> None:
@@ -54,7 +54,7 @@ class SimilarityIndex:
         return np.asarray(self._features.take(self._row_features[start:stop]))
 
     def get_weights(self, features: Integers) -> Floats:
-        """Return the inverse document frequencies of `features`; one that no report has weighs the most."""
+        """Return the inverse document frequencies of `features`; it is highest for one that no report has."""
         is_known = is_member(features, self._features)
         frequencies = np.zeros(len(features), np.int64)
         frequencies[is_known] = self._get_frequencies(self._features.searchsorted(features[is_known]))
@@ -73,15 +73,15 @@ class SimilarityIndex:
     def compare_rows(self, rows: Integers, first_count: int, block_weights: Floats) -> Floats:
         """Return the weighted sum of block cosines between each of `rows` and each of the first `first_count`."""
         indexes, lengths = expand_ranges(self._row_offsets, rows)
-        feature_indexes, owners = self._row_features[indexes], np.arange(len(rows)).repeat(lengths)
-        columns = np.unique(feature_indexes[owners < first_count])
+        feature_indexes, row_indexes = self._row_features[indexes], np.arange(len(rows)).repeat(lengths)
+        columns = np.unique(feature_indexes[row_indexes < first_count])
         is_shared = is_member(feature_indexes, columns)
-        feature_indexes, owners = feature_indexes[is_shared], owners[is_shared]
+        feature_indexes, row_indexes = feature_indexes[is_shared], row_indexes[is_shared]
         blocks = self._features[feature_indexes] >> HASH_BITS
         values = compute_idf(self._get_frequencies(feature_indexes), len(self.keys))
-        values *= np.sqrt(block_weights)[blocks] / self.block_norms[blocks, rows[owners]]
+        values *= np.sqrt(block_weights)[blocks] / self.block_norms[blocks, rows[row_indexes]]
         vectors = np.zeros((len(rows), len(columns)))
-        vectors[owners, columns.searchsorted(feature_indexes)] = values
+        vectors[row_indexes, columns.searchsorted(feature_indexes)] = values
         return vectors @ vectors[:first_count].T
 
     def centre_embeddings(self, embeddings: np.ndarray) -> Floats:

@@ -40,12 +40,13 @@ def write_index(directory: Path, tables: Mapping[str, pa.Table], words: Iterable
     postings.sort()
     id_ranks = np.empty(len(keys), np.int32)
     id_ranks[pc.sort_indices(reports["id"]).to_numpy()] = np.arange(len(keys))
-    arrays = chain(
-        {"keys": keys, "id_ranks": id_ranks}.items(),
-        _build_feature_arrays(postings, len(keys)).items(),
-        _build_embedding_arrays(reports["embedding"]).items(),
-    )
-    for name, array in arrays:
+    arrays = {
+        "keys": keys,
+        "id_ranks": id_ranks,
+        **_build_feature_arrays(postings, len(keys)),
+        **_build_embedding_arrays(reports["embedding"]),
+    }
+    for name, array in arrays.items():
         np.save(get_array_path(directory, name), array)
 
 
@@ -81,6 +82,7 @@ def _list_concept_postings(tables: Mapping[str, pa.Table], keys: Integers, ontol
     pairs = pc.binary_join_element_wise(*ends, pa.scalar(">", pa.large_string()))
     yield _expand_postings(pairs, find_rows(links["source"]), lambda pair: [hash_link(*pair.split(">"))])
 
+    # An occurrence counts only inside a step (INVOLVES, from a step id); other terms anywhere (MENTIONS, from a key).
     occurrence_ids = pa.array([concept_id for concept_id in ontology.concepts if is_occurrence(ontology, concept_id)])
     needs_step = pc.is_in(denotations["target"], occurrence_ids)
     for name, mask, shift in (("MENTIONS", pc.invert(needs_step), 0), ("INVOLVES", needs_step, POSITION_BITS)):

@@ -12,7 +12,6 @@ from kg.answers.filters import Filters
 from kg.answers.similar import NOTHING_CLOSE, Search, search_close_reports
 from kg.snapshot import Snapshot
 from kg.store import Document
-from ontology import Ontology
 from queries.counts import Support
 from queries.sequences import POSITION_BITS
 
@@ -22,13 +21,16 @@ type Pattern = tuple[str, ...]
 MAX_REPORT_COUNT = 50
 # A report that scores under this share of the reference score is about another task.
 MIN_RELATIVE_SCORE = 0.6
+# With fewer reports than these, the briefing or the section warns of thin evidence.
 THIN_REPORT_COUNT = 10
 THIN_SECTION_REPORT_COUNT = 3
 ROW_COUNT = 4
 MAX_CHAIN_LENGTH = 4
-# A chain that starts at a Condition says what to prevent, which is worth this much severity.
+# Added to the severity of a chain that starts at a Condition, because that chain names what to prevent.
 CONDITION_BONUS = 3.5
 CASE_COUNT = 3
+# A case of this severity would rank as if its similarity score were doubled.
+CASE_SEVERITY_SCALE = 20
 GUIDANCE_COUNT = 5
 # The share of the close reports that must hold an action or event for its controls to be given.
 GUIDANCE_SHARES = {"Event": 0.25, "Action": 0.4}
@@ -47,7 +49,8 @@ class CloseReports:
         scores = list(search.scores.values())
         # The reference is the runner-up, so that one exact copy of the task does not exclude all other reports.
         min_score = MIN_RELATIVE_SCORE * min(scores[:2], default=0)
-        self.documents = [search.snapshot.get_document(key) for key, s in search.scores.items() if s >= min_score]
+        keys = [key for key, score in search.scores.items() if score >= min_score]
+        self.documents = list(map(search.snapshot.get_document, keys))
         self.steps = self._collect_supports(
             (document, [position]) for document in self.documents for position in range(len(document.extraction.steps))
         )
@@ -57,13 +60,14 @@ class CloseReports:
 
     def _collect_supports(self, paths: Iterable[tuple[Document, Sequence[int]]]) -> dict[Pattern, Support]:
         """Group paths of step positions by their concepts; the first step of a path is its evidence."""
-        members = defaultdict(list)
+        step_ids, weights = defaultdict(list), defaultdict(list)
         for document, path in paths:
             steps = [document.extraction.steps[position] for position in path]
+            pattern = tuple(step.concept for step in steps)
+            step_ids[pattern].append(document.key << POSITION_BITS | path[0])
             # Evidence is chosen by this weight: a confident step of a close report.
-            weight = min(step.confidence for step in steps) * self.search.scores[document.key]
-            members[tuple(step.concept for step in steps)].append((document.key << POSITION_BITS | path[0], weight))
-        return {pattern: Support(*map(np.array, zip(*items, strict=True))) for pattern, items in members.items()}
+            weights[pattern].append(min(step.confidence for step in steps) * self.search.scores[document.key])
+        return {pattern: Support(np.array(ids), np.array(weights[pattern])) for pattern, ids in step_ids.items()}
 
     def get_support(self, pattern: Pattern) -> Support:
         return (self.steps if len(pattern) == 1 else self.chains)[pattern]
@@ -74,7 +78,7 @@ class CloseReports:
     def get_severity(self, pattern: Pattern) -> int:
         """Return the severity of the worst outcome of `pattern`, or 0 if it does not end in one."""
         severities = [self.ontology.concepts[concept_id].severity for concept_id in pattern]
-        return severities[-1] and max(severities)
+        return max(severities) if severities[-1] else 0
 
     def list_steps(self, ancestor_id: str) -> list[Pattern]:
         """Return the step concepts under `ancestor_id` that the reports hold: worst first, then commonest."""
@@ -147,7 +151,7 @@ def _select_cases(reports: CloseReports) -> list[Document]:
 
     def compute_priority(document: Document) -> float:
         severity = max((reports.get_severity((step.concept,)) for step in document.extraction.steps), default=0)
-        return reports.search.scores[document.key] * (1 + severity / 20)
+        return reports.search.scores[document.key] * (1 + severity / CASE_SEVERITY_SCALE)
 
     by_text: dict[str, Document] = {}
     for document in [*reports.documents[:1], *sorted(reports.documents, key=compute_priority, reverse=True)]:
@@ -165,12 +169,8 @@ def _list_guidance(reports: CloseReports) -> list[Guidance]:
         if reports.count_reports(pattern) >= max(share * len(reports.documents), 2)
     ]
     concept_ids = dict.fromkeys([*profile.steps, *profile.term_concepts, *profile.hazard_classes, *common_ids])
-    return _build_guidance(ontology, concept_ids)[:GUIDANCE_COUNT]
-
-
-def _build_guidance(ontology: Ontology, concept_ids: Iterable[str]) -> list[Guidance]:
-    concepts = (ontology.concepts[concept_id] for concept_id in concept_ids)
-    return [Guidance(concept.id, concept.label, list(concept.controls)) for concept in concepts if concept.controls]
+    concepts = [ontology.concepts[concept_id] for concept_id in concept_ids if ontology.concepts[concept_id].controls]
+    return [Guidance(concept.id, concept.label, list(concept.controls)) for concept in concepts[:GUIDANCE_COUNT]]
 
 
 def create_briefing(snapshot: Snapshot, text: str, *, limit: int = ROW_COUNT, **filters: Unpack[Filters]) -> Briefing:

@@ -15,11 +15,11 @@ class BriefingRow(Counts, frozen=True):
 
 
 class BriefingSection(Struct, frozen=True):
-    """`note` says where the evidence for `rows` is thin or absent."""
+    """`note` counts the reports behind the section, and warns if they are few or none."""
 
     title: str
     rows: list[BriefingRow]
-    note: str | None
+    note: str
 
 
 class Guidance(Struct, frozen=True):

@@ -27,7 +27,7 @@ def list_concepts(ontology: Ontology, name: str | None = None) -> Answer[Concept
             raise SafetyKgError(f"Unknown concept {name!r}.{format_suggestions(ontology.suggest_concepts(name))}")
         concept_ids = ontology.get_descendants(root.id)
     concepts = [ontology.concepts[concept_id] for concept_id in concept_ids]
-    rows = [ConceptEntry(c.id, c.label, c.kind, c.broader, c.definition) for c in concepts]
+    rows = [ConceptEntry(item.id, item.label, item.kind, item.broader, item.definition) for item in concepts]
     return build_answer(format_count(len(rows), "concept"), ConceptEntry, rows, [])
 
 

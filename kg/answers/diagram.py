@@ -7,7 +7,7 @@ from typing import Unpack
 from msgspec.structs import replace
 
 from kg.answers.answer import check_limit, format_count
-from kg.answers.causes import find_causes, find_effects
+from kg.answers.causes import answer_causes, find_effects
 from kg.answers.concepts import resolve_step_concept
 from kg.answers.diagram_overview import EDGE_LABELS, build_overview
 from kg.answers.diagram_types import Diagram, Edge, Node, build_quote
@@ -17,7 +17,7 @@ from ontology.errors import SafetyKgError
 from queries.causes import CONDITION
 from queries.counts import ConceptRow
 
-DEFAULT_WING_LENGTH = 10
+DEFAULT_BOW_TIE_COLUMN_LENGTH = 10
 MAX_COLUMN_LENGTH = 30
 CAUSE_LANE, CENTER_LANE, EFFECT_LANE = "Stated causes", "", "Stated effects"
 _REPEAT_PREFIXES = {CAUSE_LANE: "an earlier ", CENTER_LANE: "", EFFECT_LANE: "a later "}
@@ -39,7 +39,7 @@ def build_diagram(
         center: Draw a bow tie around this concept.
         report: Draw the steps of the report with this id.
         text: Whether to keep quotes, and the ids of the reports that they come from.
-        limit: The most concepts in a column.
+        limit: The maximum number of concepts in a column.
         **filters: The reports to count.
     """
     check_limit(limit)
@@ -50,7 +50,7 @@ def build_diagram(
             raise SafetyKgError("--report draws one whole report. Leave out --center, --limit and the filters.")
         diagram = _build_report_diagram(snapshot, report)
     elif center is not None:
-        diagram = _build_bow_tie(snapshot, center, limit or DEFAULT_WING_LENGTH, filters)
+        diagram = _build_bow_tie(snapshot, center, limit or DEFAULT_BOW_TIE_COLUMN_LENGTH, filters)
     else:
         diagram = build_overview(snapshot, limit, filters)
     if text:
@@ -81,10 +81,10 @@ def _build_bow_tie(snapshot: Snapshot, name: str, limit: int, filters: Filters) 
     center_row = ConceptRow(**scope.describe_concept(center_id), **counts)
     center = _build_row_node(center_row, CENTER_LANE, center_id, {"effect": center_id})
 
-    answer = find_causes(snapshot, [center_id], **filters)
+    answer = answer_causes(snapshot, [center_id], **filters)
     conditions = [row for row in answer.rows if row.phase == CONDITION]
     others = [row for row in answer.rows if row.phase not in (CONDITION, None)]
-    # Conditions are what can be prevented, so commoner events never take more than their share of the column.
+    # Conditions are what can be prevented, so other causes displace them from at most 2/5 of the column.
     shown_conditions = conditions[: max(limit - len(others), limit - limit * 2 // 5)]
     causes = [
         _build_row_node(row, CAUSE_LANE, center_id, {"cause": row.concept, "effect": center_id})
@@ -95,18 +95,17 @@ def _build_bow_tie(snapshot: Snapshot, name: str, limit: int, filters: Filters) 
         _build_row_node(row, EFFECT_LANE, center_id, {"cause": center_id, "effect": row.concept})
         for row in effect_rows[:limit]
     ]
-    ends = [(node, node, center) for node in causes] + [(node, center, node) for node in effects]
     edges = [
         Edge(
-            source=source.id,
-            target=target.id,
+            source=node.id if node.lane == CAUSE_LANE else center.id,
+            target=center.id if node.lane == CAUSE_LANE else node.id,
             kind="cause",
             label="led to",
             report_count=node.report_count,
             selector=node.selector,
             quotes=node.quotes,
         )
-        for node, source, target in ends
+        for node in (*causes, *effects)
     ]
     notes = [
         *answer.notes,
@@ -154,4 +153,5 @@ def _build_report_diagram(snapshot: Snapshot, report_id: str) -> Diagram:
         for source, target in pairs_by_kind[kind]
     ]
     notes = [f"{format_count(len(steps), 'step')}, numbered in time order. The things they mention are left out."]
-    return Diagram("report", f"Report {document.id}", [p for p in ontology.phases if p in phases], nodes, edges, notes)
+    lanes = [phase for phase in ontology.phases if phase in phases]
+    return Diagram("report", f"Report {document.id}", lanes, nodes, edges, notes)

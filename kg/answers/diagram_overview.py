@@ -40,7 +40,7 @@ class _ConceptGraph:
         weights = Counter(self.edge_counts["cause"]) + Counter(self.edge_counts["sequence"])
         self.pairs = [pair for pair, _ in weights.most_common() if pair[0] != pair[1]]
 
-    def _quote(self, occurrences: Occurrences, pattern: Pair, count: int) -> list[Quote]:
+    def _build_quotes(self, occurrences: Occurrences, pattern: Pair, count: int) -> list[Quote]:
         return [build_quote(map(self.snapshot.quote_step, ids)) for ids in occurrences.find_examples(pattern, count)]
 
     def build_node(self, concept_id: str, depth: int = 0) -> Node:
@@ -56,7 +56,7 @@ class _ConceptGraph:
             report_count=self.node_counts[concept_id],
             total_count=self.scope.report_count,
             selector={"effect": concept_id},
-            quotes=self._quote(self.steps, (concept_id,), NODE_QUOTE_COUNT),
+            quotes=self._build_quotes(self.steps, (concept_id,), NODE_QUOTE_COUNT),
         )
 
     def build_edges(self, pairs: Iterable[Pair]) -> list[Edge]:
@@ -68,7 +68,7 @@ class _ConceptGraph:
                 label=EDGE_LABELS[kind],
                 report_count=counts[pair],
                 selector={_SELECTOR_NAMES[kind]: ",".join(pair)},
-                quotes=self._quote(self.links[kind], pair, EDGE_QUOTE_COUNT),
+                quotes=self._build_quotes(self.links[kind], pair, EDGE_QUOTE_COUNT),
             )
             for pair in pairs
             for kind, counts in self.edge_counts.items()
@@ -94,7 +94,7 @@ def _select_pairs(pairs: list[Pair], concept_ids: Collection[str]) -> list[Pair]
 
 
 def build_overview(snapshot: Snapshot, limit: int | None, filters: Filters) -> Diagram:
-    """`limit` is the most concepts in a column."""
+    """`limit` is the maximum number of concepts in a column."""
     graph, ontology, limit = _ConceptGraph(snapshot, filters), snapshot.ontology, limit or DEFAULT_COLUMN_LENGTH
     nodes = []
     for phase in ontology.phases:

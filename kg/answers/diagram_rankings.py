@@ -1,6 +1,7 @@
 """The fixed rankings of the overview charts, which repeat the same queries under every filter."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Unpack
 
 from kg.answers.answer import Answer, build_answer
@@ -13,17 +14,13 @@ from queries.counts import ConceptRow, Scope, Support
 
 @dataclass(frozen=True)
 class _CachingScope(Scope):
-    """Keeps each unfiltered result for as long as `revision`, so it suits only a fixed set of queries."""
+    """Caches each unfiltered result in `revision` without eviction, so it suits only a fixed set of queries."""
 
     revision: Revision
 
-    def fetch_supports(self, query_name: str, **parameters: Any) -> dict[str, Support]:
-        whole_scope = Scope(self.graph, None, 0, self.quote_step)
-        supports = self.revision.get_cached(
-            f"{query_name}/{parameters}", lambda: whole_scope.fetch_supports(query_name, **parameters)
-        )
-        selected = {concept: support.select(self.keys) for concept, support in supports.items()}
-        return {concept: support for concept, support in selected.items() if len(support.step_ids)}
+    def fetch_unfiltered_supports(self, query_name: str, **parameters: Any) -> dict[str, Support]:
+        fetch = partial(super().fetch_unfiltered_supports, query_name, **parameters)
+        return self.revision.get_cached(f"{query_name}/{parameters}", fetch)
 
 
 def _select_scope(snapshot: Snapshot, filters: Filters) -> tuple[Scope, list[str]]:
@@ -32,13 +29,13 @@ def _select_scope(snapshot: Snapshot, filters: Filters) -> tuple[Scope, list[str
 
 
 def rank_steps(snapshot: Snapshot, phase: str, *, limit: int | None, **filters: Unpack[Filters]) -> Answer[ConceptRow]:
-    """Return the rows of `count_steps` for `phase`."""
+    """Count the reports that hold each step concept of `phase`, commonest first."""
     scope, notes = _select_scope(snapshot, filters)
     supports = scope.fetch_supports("concept_steps", concepts=scope.expand_concepts([phase]))
     return build_answer(phase, ConceptRow, scope.build_rows(supports, scope.report_count, limit), notes)
 
 
 def rank_causes(snapshot: Snapshot, phase: str, *, limit: int | None, **filters: Unpack[Filters]) -> Answer[ConceptRow]:
-    """Return the rows of `find_causes` for `phase`."""
+    """Return the rows of `answer_causes` for `phase`."""
     scope, notes = _select_scope(snapshot, filters)
     return build_answer(phase, ConceptRow, build_cause_rows(scope, fetch_causes(scope, [phase]), limit), notes)

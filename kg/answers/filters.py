@@ -15,7 +15,7 @@ from ontology.errors import SafetyKgError
 from ontology.normalization import normalize_term
 from queries.counts import Scope
 from queries.graph import ORIGIN_FIELDS
-from queries.keys import Keys, is_member, to_keys, unite_keys
+from queries.keys import Keys, intersect_keys, subtract_keys, to_keys, unite_keys
 from queries.words import join_words
 
 PERIODS = ("year", "quarter")
@@ -47,19 +47,23 @@ def select_reports(snapshot: Snapshot, filters: Filters) -> tuple[Scope, list[st
     total_count = snapshot.revision.manifest.report_count
     keys, descriptions = None, []
     for description, selected_keys in _evaluate_filters(snapshot, filters):
-        keys = selected_keys if keys is None else keys[is_member(keys, selected_keys)]
+        keys = intersect_keys(selected_keys, keys)
         descriptions.append(description)
     if keys is None:
-        scope = Scope(snapshot.graph, None, total_count, snapshot.quote_step)
-        return scope, [f"No filters: all {format_count(total_count)}."]
+        return _build_unfiltered_scope(snapshot), [f"No filters: all {format_count(total_count)}."]
     notes = [
         f"Filters: {'; '.join(descriptions)}. They keep {len(keys):,} of {format_count(total_count)} "
         f"and leave out {total_count - len(keys):,}."
     ]
     if filters.get("since") or filters.get("until"):
         undated_count = total_count - sum(map(len, snapshot.graph.keys_by_date.values()))
-        notes += [f"The date filter left out {format_count(undated_count)} with no date."] if undated_count else []
+        if undated_count:
+            notes.append(f"The date filter left out {format_count(undated_count)} with no date.")
     return Scope(snapshot.graph, keys, len(keys), snapshot.quote_step), notes
+
+
+def _build_unfiltered_scope(snapshot: Snapshot) -> Scope:
+    return Scope(snapshot.graph, None, snapshot.revision.manifest.report_count, snapshot.quote_step)
 
 
 def _evaluate_filters(snapshot: Snapshot, filters: Filters) -> Iterator[tuple[str, Keys]]:
@@ -69,21 +73,18 @@ def _evaluate_filters(snapshot: Snapshot, filters: Filters) -> Iterator[tuple[st
     if since or until:
         first, last = since or datetime.date.min, until or datetime.date.max
         description = " ".join(f"{name} {date}" for name, date in (("since", since), ("until", until)) if date)
-        yield (
-            description,
-            unite_keys(keys for date, keys in snapshot.graph.keys_by_date.items() if first <= date <= last),
-        )
+        keys_by_date = snapshot.graph.keys_by_date
+        yield description, unite_keys(keys for date, keys in keys_by_date.items() if first <= date <= last)
     for field, names in _parse_conditions(snapshot, filters.get("where") or ()).items():
         groups = _group_by_field(snapshot, field)
         values = [_match_name(name, groups, f"value of {field}") for name in names]
         yield f"{field} is {' or '.join(values)}", unite_keys(groups[value] for value in values)
     for name in _to_list(filters.get("with_")):
-        description, keys = _find_holders(snapshot, name)
+        description, keys = _find_matching_reports(snapshot, name)
         yield f"with {description}", keys
     for name in _to_list(filters.get("without")):
-        description, keys = _find_holders(snapshot, name)
-        all_keys = snapshot.graph.keys
-        yield f"without {description}", all_keys[~is_member(all_keys, keys)]
+        description, keys = _find_matching_reports(snapshot, name)
+        yield f"without {description}", subtract_keys(snapshot.graph.keys, keys)
 
 
 def _to_list(value: object) -> list[str]:
@@ -159,12 +160,12 @@ def group_reports(snapshot: Snapshot, name: str) -> tuple[str, dict[str, Keys]]:
     return field, {period: unite_keys(periods[period]) for period in sorted(periods)}
 
 
-def _find_holders(snapshot: Snapshot, name: str) -> tuple[str, Keys]:
+def _find_matching_reports(snapshot: Snapshot, name: str) -> tuple[str, Keys]:
     """Return what `name` was taken to mean, and the reports that hold it."""
     ontology, graph = snapshot.ontology, snapshot.graph
     concept = ontology.find_concept(name)
     if concept and ontology.is_step_concept(concept.id):
-        steps = Scope(graph, None, 0, snapshot.quote_step).fetch_steps([concept.id])
+        steps = _build_unfiltered_scope(snapshot).fetch_steps([concept.id])
         return f"the step {format_concept(ontology, concept.id)}", steps.keys
     if concept:
         (record,) = graph.run("reports_mentioning", concepts=list(ontology.get_descendants(concept.id)))

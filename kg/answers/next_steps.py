@@ -51,7 +51,7 @@ def predict_next_steps(
         phase: Count the next step of this phase, however many others come between.
         eventually: Count every later step, not only the next.
         model: "history" uses the whole history; "bigram" (unsmoothed) and "laplace" use its last step.
-        limit: The most rows to return; None returns all.
+        limit: The maximum number of rows; None returns all.
         **filters: The reports to count and to fit the model on.
     """
     check_limit(limit)
@@ -67,9 +67,8 @@ def predict_next_steps(
         )
     notes.append("These figures describe the reports that were filed. They are not the risk of the work.")
     subject = f"{'Any later' if eventually else 'The next'} {continuation.phase or 'step'}"
-    return build_answer(
-        f"{subject} after {format_concepts(snapshot.ontology, concept_ids, ' → ')}", NextRow, rows, notes
-    )
+    title = f"{subject} after {format_concepts(snapshot.ontology, concept_ids, ' → ')}"
+    return build_answer(title, NextRow, rows, notes)
 
 
 def order_steps(

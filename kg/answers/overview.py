@@ -1,16 +1,14 @@
-"""The graph at a glance: its size, its reports over time and its commonest steps."""
+"""The size of the graph, and its report counts by field or period."""
 
 import datetime
 from typing import Unpack
 
 from msgspec import Struct
 
-from kg.answers.answer import Answer, build_answer, check_limit, format_count
-from kg.answers.concepts import format_concepts, resolve_step_concepts
+from kg.answers.answer import Answer, build_answer, format_count
 from kg.answers.filters import Filters, group_reports, select_reports
 from kg.snapshot import Snapshot
-from queries.counts import ConceptRow
-from queries.keys import is_member
+from queries.keys import intersect_keys
 
 
 class Stats(Struct, frozen=True):
@@ -53,22 +51,7 @@ def count_reports(snapshot: Snapshot, by: str, **filters: Unpack[Filters]) -> An
     """Count the reports for each value of `by`: a field, "year" or "quarter"."""
     scope, notes = select_reports(snapshot, filters)
     field, groups = group_reports(snapshot, by)
-    rows = [
-        GroupRow(value, len(keys) if scope.keys is None else int(is_member(keys, scope.keys).sum()))
-        for value, keys in groups.items()
-    ]
+    rows = [GroupRow(value, len(intersect_keys(keys, scope.keys))) for value, keys in groups.items()]
     if ungrouped_count := scope.report_count - sum(row.report_count for row in rows):
         notes.append(f"Left out: {format_count(ungrouped_count)} with no {field}.")
     return build_answer(f"Reports by {field}", GroupRow, [row for row in rows if row.report_count], notes)
-
-
-def count_steps(
-    snapshot: Snapshot, concept: str, *, limit: int | None = None, **filters: Unpack[Filters]
-) -> Answer[ConceptRow]:
-    """Count the reports that hold each step concept under `concept`, a phase or a group."""
-    check_limit(limit)
-    concept_ids = resolve_step_concepts(snapshot.ontology, concept)
-    scope, notes = select_reports(snapshot, filters)
-    supports = scope.fetch_supports("concept_steps", concepts=scope.expand_concepts(concept_ids))
-    title = f"Commonest steps under {format_concepts(snapshot.ontology, concept_ids, '')}"
-    return build_answer(title, ConceptRow, scope.build_rows(supports, scope.report_count, limit), notes)

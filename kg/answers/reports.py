@@ -8,7 +8,13 @@ from msgspec import Struct
 
 from extractors.extraction import Span
 from kg.answers.answer import Answer, build_answer, check_limit, format_count
-from kg.answers.concepts import format_concepts, resolve_phase, resolve_step_concepts
+from kg.answers.concepts import (
+    format_concept,
+    format_concepts,
+    resolve_phase,
+    resolve_step_concept,
+    resolve_step_concepts,
+)
 from kg.answers.filters import Filters, select_reports
 from kg.snapshot import Snapshot, find_column
 from kg.store import Document, StoredCorrection
@@ -16,8 +22,8 @@ from kg.vocabulary import Vocabulary
 from ontology.errors import SafetyKgError
 from queries.causes import NONE_STATED, find_cause_reports, find_chain_reports
 from queries.counts import Scope
-from queries.keys import Keys, is_member
-from queries.next_steps import Continuation, fetch_history_ends, find_sequence_reports
+from queries.keys import Keys, intersect_keys
+from queries.next_steps import Continuation, fetch_history_ends, find_outcome_reports
 from queries.sequences import END
 
 
@@ -105,8 +111,9 @@ def _select_sequence(snapshot: Snapshot, scope: Scope, selector: RowSelector) ->
     is_ended = names[-1].casefold() == END
     concept_ids = resolve_step_concepts(ontology, names[:-1] if is_ended else names)
     description = f"the steps {format_concepts(ontology, concept_ids, ' → ')}{' → end' if is_ended else ''}"
-    if is_ended or (continuation != Continuation() and len(concept_ids) > 1):
-        return description, find_sequence_reports(scope, [*concept_ids, END] if is_ended else concept_ids, continuation)
+    *history, outcome = [*concept_ids, END] if is_ended else concept_ids
+    if is_ended or (history and continuation != Continuation()):
+        return description, find_outcome_reports(scope, history, outcome, continuation)
     return description, fetch_history_ends(scope, concept_ids).keys
 
 
@@ -116,10 +123,8 @@ def _evaluate_selector(snapshot: Snapshot, scope: Scope, selector: RowSelector) 
         yield _select_sequence(snapshot, scope, selector)
     if chain := selector.get("chain"):
         concept_ids = resolve_step_concepts(ontology, _split_names(chain))
-        yield (
-            f"the causal chain {format_concepts(ontology, concept_ids, ' → ')}",
-            find_chain_reports(scope, concept_ids),
-        )
+        description = f"the causal chain {format_concepts(ontology, concept_ids, ' → ')}"
+        yield description, find_chain_reports(scope, concept_ids)
     if cause and not effect:
         raise SafetyKgError(f"--cause {cause} needs --effect. To list the reports that hold it, use --with {cause}.")
     if effect:
@@ -130,21 +135,21 @@ def _evaluate_selector(snapshot: Snapshot, scope: Scope, selector: RowSelector) 
         elif cause.casefold() == NONE_STATED:
             yield f"{description} and no condition stated", find_cause_reports(scope, NONE_STATED, effect_ids)
         else:
-            cause_ids = resolve_step_concepts(ontology, cause)
-            description = f"{format_concepts(ontology, cause_ids, '')} leading to {description}"
-            yield description, find_cause_reports(scope, cause_ids[0], effect_ids)
+            cause_id = resolve_step_concept(ontology, cause).id
+            description = f"{format_concept(ontology, cause_id)} leading to {description}"
+            yield description, find_cause_reports(scope, cause_id, effect_ids)
 
 
 def list_reports(
     snapshot: Snapshot, *, limit: int | None = None, offset: int = 0, **selector: Unpack[ReportSelector]
 ) -> Answer[ReportRow]:
-    """List the reports that pass the filters and stand behind a row, newest first."""
+    """List the reports that pass the filters and that the selected row counts, newest first."""
     check_limit(limit)
     filters = {name: value for name, value in selector.items() if name not in RowSelector.__optional_keys__}
     scope, notes = select_reports(snapshot, cast(Filters, filters))
     keys, descriptions = scope.keys, []
     for description, selected_keys in _evaluate_selector(snapshot, scope, selector):
-        keys = selected_keys if keys is None else keys[is_member(keys, selected_keys)]
+        keys = intersect_keys(selected_keys, keys)
         descriptions.append(f" with {description}")
     total_count = scope.report_count if keys is None else len(keys)
     page = snapshot.store.sort_keys(None if keys is None else set(keys.tolist()), offset, limit)
@@ -180,10 +185,10 @@ def describe_document(
         )
         for index, step in enumerate(extraction.steps)
     ]
-    link_term, language = vocabulary.linker.link, extraction.language
-    entities = [
-        EntityDetail(text := report.text[e.start : e.end], e.type, e.start, e.end, link_term(text, e.type, language))
-        for e in extraction.entities
-    ]
+    entities = []
+    for entity in extraction.entities:
+        text = report.text[entity.start : entity.end]
+        concept_id = vocabulary.linker.link(text, entity.type, extraction.language)
+        entities.append(EntityDetail(text, entity.type, entity.start, entity.end, concept_id))
     stale_count = sum(correction.is_stale for correction in corrections)
     return ReportDetail(*_get_report_columns(document), report.fields, steps, entities, len(corrections), stale_count)

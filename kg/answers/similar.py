@@ -1,6 +1,7 @@
 """Where has this happened before."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
@@ -133,19 +134,25 @@ def find_similar_reports(
 
 def _count_entities(profiles: dict[str, Profile]) -> list[EntityRow]:
     """Count the things that the hits mention; the spellings and languages of one concept count together."""
-    report_ids: dict[tuple[str, str, str], dict[str, None]] = defaultdict(dict)
+    report_ids = defaultdict(list)
     for report_id, profile in profiles.items():
-        for mention in profile.mentions:
-            if mention.concept in profile.things:
-                concept = profile.ontology.concepts[mention.concept]
-                report_ids[concept.label, concept.kind, concept.id][report_id] = None
-            elif not mention.concept and mention.type not in (*OCCURRENCE_TYPES, PERSON_TYPE):
-                report_ids[mention.text, mention.type, ""][report_id] = None
-    names = sorted(report_ids, key=lambda name: (-len(report_ids[name]), name))
+        for entity in set(_list_entities(profile)):
+            report_ids[entity].append(report_id)
+    ranked = sorted(report_ids.items(), key=lambda item: (-len(item[1]), item[0]))
     return [
-        EntityRow(name[2] or None, name[0], name[1], len(report_ids[name]), len(profiles), list(report_ids[name]))
-        for name in names[:ENTITY_COUNT]
+        EntityRow(concept_id or None, label, entity_type, len(ids), len(profiles), ids)
+        for (label, entity_type, concept_id), ids in ranked[:ENTITY_COUNT]
     ]
+
+
+def _list_entities(profile: Profile) -> Iterator[tuple[str, str, str]]:
+    """Yield the label, type and concept id of each thing that is mentioned; an unlinked term has an empty id."""
+    for mention in profile.mentions:
+        if mention.concept in profile.things:
+            concept = profile.ontology.concepts[mention.concept]
+            yield concept.label, concept.kind, concept.id
+        elif not mention.concept and mention.type not in (*OCCURRENCE_TYPES, PERSON_TYPE):
+            yield mention.text, mention.type, ""
 
 
 def find_all_neighbours(
@@ -164,7 +171,9 @@ def find_all_neighbours(
     rows = []
     for row, ranking in search_all_reports(index, _get_mask(snapshot, scope), limit):
         report_id, profile = load_profile(row)
-        hits = zip(map(load_profile, ranking.rows[:limit].tolist()), ranking.scores[:limit].tolist(), strict=True)
-        neighbours = [Neighbour(id_, score, _list_shared_concepts(profile, hit)) for (id_, hit), score in hits]
+        neighbours = []
+        for hit_row, score in zip(ranking.rows[:limit].tolist(), ranking.scores[:limit].tolist(), strict=True):
+            hit_id, hit = load_profile(hit_row)
+            neighbours.append(Neighbour(hit_id, score, _list_shared_concepts(profile, hit)))
         rows.append(NeighboursRow(report_id, neighbours))
     return build_answer("The most similar reports of each report", NeighboursRow, rows, notes)

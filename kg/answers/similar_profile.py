@@ -46,7 +46,7 @@ class Mention:
 
 
 class Profile:
-    """The words and concepts of one text; `named_ids` are concepts that it is taken to name besides."""
+    """The words and concepts of one text; `named_ids` are concepts to add to those of `extraction`."""
 
     def __init__(
         self, text: str, extraction: Extraction, vocabulary: Vocabulary, named_ids: Sequence[str] = ()
@@ -60,13 +60,13 @@ class Profile:
 
     @cached_property
     def mentions(self) -> list[Mention]:
-        link_term, language = self.vocabulary.linker.link, self.extraction.language
-        return [
-            Mention(e.start, e.end, text, e.type, link_term(text, e.type, language))
-            for e in self.extraction.entities
-            if e.end - e.start <= MAX_TERM_LENGTH
-            for text in [normalize_term(self.text[e.start : e.end])]
-        ]
+        mentions = []
+        for entity in self.extraction.entities:
+            if entity.end - entity.start <= MAX_TERM_LENGTH:
+                text = normalize_term(self.text[entity.start : entity.end])
+                concept_id = self.vocabulary.linker.link(text, entity.type, self.extraction.language)
+                mentions.append(Mention(entity.start, entity.end, text, entity.type, concept_id))
+        return mentions
 
     @cached_property
     def term_concepts(self) -> list[str]:
@@ -120,7 +120,10 @@ class Profile:
 
 
 def build_query_profile(text: str, extraction: Extraction, vocabulary: Vocabulary) -> tuple[Profile, float]:
-    """Return the profile of a query and its topicality. The tagger reads sentences, so keywords need more help."""
+    """Return the profile of a query and its topicality.
+
+    The tagger is trained on sentences, so the words of a keyword query are also looked up in the ontology.
+    """
     if concept := vocabulary.ontology.find_concept(text.strip()):
         return Profile(text, structs.replace(extraction, steps=(), links=()), vocabulary, [concept.id]), 1.0
     profile = Profile(text, extraction, vocabulary)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, groupby
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -68,17 +68,28 @@ class WordMatch:
         self._is_bigram = matched >= unigram_count
 
     def list_words(self) -> list[Reason]:
-        """Return the rarest shared words; overlapping CJK bigrams are joined into one phrase."""
-        weights = self._index.get_weights(self._features)
-        is_word = ~self._is_cjk[self._word_indexes]
-        by_feature = zip(self._features[is_word], self._word_indexes[is_word], weights[is_word], strict=True)
-        ranked = dict({feature: (self._words[index], weight) for feature, index, weight in by_feature}.values())
-        bigrams = zip(self._word_indexes[self._is_bigram], weights[self._is_bigram], strict=True)
-        for _, run in groupby(enumerate(bigrams), lambda item: item[1][0] - item[0]):
-            indexes, run_weights = zip(*(bigram for _, bigram in run), strict=True)
-            ranked["".join(self._words[indexes[0] : indexes[-1] + 2][:MAX_SHARED_PHRASE_LENGTH])] = sum(run_weights)
-        words = sorted((word for word in ranked if len(word) > 1), key=lambda word: (-ranked[word], word))
+        """Return the rarest shared words and CJK phrases."""
+        weights = self._weigh_words() | self._weigh_phrases()
+        words = sorted((word for word in weights if len(word) > 1), key=lambda word: (-weights[word], word))
         return [Reason("word", word, word) for word in words[:MAX_SHARED_WORD_COUNT]]
+
+    def _weigh_words(self) -> dict[str, float]:
+        """Return the weight of each shared non-CJK word; of several with one stem, only the last is kept."""
+        is_word = ~self._is_cjk[self._word_indexes]
+        index_by_feature = dict(zip(self._features[is_word], self._word_indexes[is_word], strict=True))
+        weights = self._index.get_weights(np.array(list(index_by_feature), np.int64))
+        return {self._words[index]: weight for index, weight in zip(index_by_feature.values(), weights, strict=True)}
+
+    def _weigh_phrases(self) -> dict[str, float]:
+        """Join each run of overlapping shared CJK bigrams into a phrase, which has the sum of their weights."""
+        indexes = self._word_indexes[self._is_bigram]
+        weights = self._index.get_weights(self._features[self._is_bigram])
+        run_starts = np.flatnonzero(np.diff(indexes, prepend=-2) != 1)
+        phrases = {}
+        for start, stop in pairwise([*run_starts, len(indexes)]):
+            characters = self._words[indexes[start] : indexes[stop - 1] + 2]
+            phrases["".join(characters[:MAX_SHARED_PHRASE_LENGTH])] = sum(weights[start:stop])
+        return phrases
 
     def quote_best_sentence(self, ontology: Ontology) -> Evidence:
         """Quote the sentence that holds most of the query's words and steps; across languages only steps count."""
@@ -91,6 +102,7 @@ class WordMatch:
                 features.append(feature)
                 sentence_indexes.append(max(int(starts.searchsorted(step.spans[0][0], "right")) - 1, 0))
                 step_spans.setdefault(sentence_indexes[-1], step.spans[0])
+        # One integer encodes a feature and a sentence, so a feature counts once in a sentence.
         distinct = sort_distinct(np.array(features, np.int64) * len(starts) + np.array(sentence_indexes, np.int64))
         weights = self._index.get_weights(distinct // len(starts))
         best = int(np.bincount(distinct % len(starts), weights, len(starts)).argmax())

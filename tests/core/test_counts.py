@@ -171,7 +171,9 @@ def test_followed_by_edges_equal_oracle(example_graph, reports):
     edges = example_graph.run_cypher(
         "MATCH (a:Concept)-[f:FOLLOWED_BY]->(b:Concept) RETURN a.id AS a, b.id AS b, f.count AS n, f.probability AS p"
     )
-    assert {(edge.a, edge.b): edge.n for edge in edges.itertuples()} == {k: len(v) for k, v in expected_ids.items()}
+    assert {(edge.a, edge.b): edge.n for edge in edges.itertuples()} == {
+        pair: len(ids) for pair, ids in expected_ids.items()
+    }
     predicted = example_graph.predict_next_steps(["leak"], limit=None).set_index("concept").probability
     leak_edges = edges[edges.a == "leak"]
     assert list(leak_edges.p) == pytest.approx(list(predicted[leak_edges.b]))

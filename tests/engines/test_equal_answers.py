@@ -9,7 +9,7 @@ from kg.answers.briefing import create_briefing
 from kg.answers.causes import answer_causes, find_effects
 from kg.answers.diagram import build_diagram
 from kg.answers.next_steps import order_steps, predict_next_steps
-from kg.answers.overview import count_reports, count_steps
+from kg.answers.overview import count_reports
 from kg.answers.reports import list_reports
 from kg.answers.similar import find_similar_reports
 from kg.answers.terms import count_terms
@@ -36,7 +36,6 @@ QUESTIONS = [
     (list_reports, [], {"cause": "none_stated", "effect": ["Event"]}),
     (list_reports, [], {"chain": ["Condition", "Event", "Consequence"]}),
     (count_reports, ["language"], {}),
-    (count_steps, ["Condition"], {}),
     (find_similar_reports, ["Ammonia leaked from a corroded pipe"], {}),
     (find_similar_reports, ["はしごから転落して骨折した"], {}),
     (find_similar_reports, [], {"report": "EX-001"}),

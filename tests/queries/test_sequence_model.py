@@ -19,36 +19,36 @@ def build_sequences(texts):
     return Sequences.parse(range(len(texts)), ["".join(f",{step}" for step in text) for text in texts], ONTOLOGY)
 
 
-def estimate(texts, history, **options):
+def estimate_probabilities(texts, history, **options):
     return estimate_outcomes(build_sequences(texts), [[CONCEPTS.index(step)] for step in history], OUTCOMES, **options)
 
 
 @given(st.lists(st.text(CONCEPTS, max_size=6), max_size=12), st.text(CONCEPTS, min_size=1, max_size=8))
 def test_probabilities_sum_to_one(texts, history):
     for model in ("history", "laplace"):
-        probabilities = estimate(texts, history, model=model)
+        probabilities = estimate_probabilities(texts, history, model=model)
         assert probabilities.sum() == pytest.approx(1)
         assert (probabilities > 0).all()
-    eventual = estimate(texts, history, eventually=True)
+    eventual = estimate_probabilities(texts, history, eventually=True)
     assert ((eventual > 0) & (eventual < 1)).all()
 
 
 def test_published_models_follow_their_formulas():
     texts = ["ab", "ab", "ac", "a"]
-    assert estimate(texts, "a", model="bigram") == pytest.approx(np.array([0, 2, 1, 0, 1]) / 4)
-    assert estimate(texts, "a", model="laplace") == pytest.approx(np.array([1, 3, 2, 1, 2]) / 9)
+    assert estimate_probabilities(texts, "a", model="bigram") == pytest.approx(np.array([0, 2, 1, 0, 1]) / 4)
+    assert estimate_probabilities(texts, "a", model="laplace") == pytest.approx(np.array([1, 3, 2, 1, 2]) / 9)
 
 
 def test_default_model_uses_earlier_steps():
     texts = ["abc"] * 300 + ["dbd"] * 700
-    assert estimate(texts, "b")[2] == pytest.approx(0.3, abs=0.01)
-    assert estimate(texts, "ab")[2] == pytest.approx(1, abs=0.02)
+    assert estimate_probabilities(texts, "b")[2] == pytest.approx(0.3, abs=0.01)
+    assert estimate_probabilities(texts, "ab")[2] == pytest.approx(1, abs=0.02)
 
 
 def test_eventual_outcome_is_likelier_than_the_next_step():
     texts = ["abc"] * 90 + ["ac"] * 10
-    assert estimate(texts, "a")[2] == pytest.approx(0.1, abs=0.03)
-    assert estimate(texts, "a", eventually=True)[2] == pytest.approx(1, abs=0.03)
+    assert estimate_probabilities(texts, "a")[2] == pytest.approx(0.1, abs=0.03)
+    assert estimate_probabilities(texts, "a", eventually=True)[2] == pytest.approx(1, abs=0.03)
 
 
 @given(st.integers(1, 5), st.integers(0, 1000))

@@ -8,10 +8,10 @@ import kg
 def build_graph(tmp_path):
     """Return a function that builds a new graph from texts by id."""
 
-    def build(texts, name="graph", **options):
+    def build_from_texts(texts, name="graph", **options):
         graph = kg.open_graph(tmp_path / name)
         frame = pd.DataFrame({"id": list(texts), "text": list(texts.values())})
         graph.add_reports(frame, id="id", text="text", source="reports", **options)
         return graph
 
-    return build
+    return build_from_texts

@@ -15,19 +15,19 @@ LONG_REPORT = (
 )
 
 
-def search(graph, text=None, **options):
+def find_similar(graph, text=None, **options):
     with graph.workspace.read() as snapshot:
         return find_similar_reports(snapshot, text, **options)
 
 
 def list_ids(graph, text=None, **options):
-    return [row.id for row in search(graph, text, **options).rows]
+    return [row.id for row in find_similar(graph, text, **options).rows]
 
 
 def test_hit_says_why_it_matches(build_graph):
     text = "The night shift was quiet. Corrosion of the pipe caused an ammonia leak. A fitter was burned."
     graph = build_graph({"leak": text, "fall": "The roofer fell from a ladder and broke his leg."})
-    answer = search(graph, "A pipe was corroded, and so ammonia leaked out of the pipe.")
+    answer = find_similar(graph, "A pipe was corroded, and so ammonia leaked out of the pipe.")
     (row,) = answer.rows
     reasons = {(reason.kind, reason.id) for reason in row.reasons}
     assert {("step", "leak"), ("link", "corrosion>leak"), ("thing", "ammonia"), ("hazard_class", "toxic")} <= reasons
@@ -66,27 +66,27 @@ def test_search_crosses_languages(build_graph, text):
     ["asdf qwer zxcv", "???", "the of and", "recipe for chocolate cake", "我喜欢看电影", "football match results"],
 )
 def test_nonsense_has_nothing_close(example_graph, text):
-    answer = search(example_graph, text)
+    answer = find_similar(example_graph, text)
     assert (answer.rows, answer.entities) == ([], [])
     assert "nothing close" in answer.notes[-1]
 
 
 @pytest.mark.parametrize("text", ["chlorine", "塩素", "muletto", "fell", "no harness", "pinhole", "welding on a tank"])
-def test_short_query_is_not_cut_off(example_graph, text):
+def test_short_query_returns_hits(example_graph, text):
     assert list_ids(example_graph, text)
 
 
 def test_short_query_finds_the_end_of_a_long_report(build_graph, graph_copy):
     graph_copy.add_reports(pd.DataFrame({"id": ["long"], "text": [LONG_REPORT]}), id="id", text="text")
     for graph in (graph_copy, build_graph({"long": LONG_REPORT})):
-        (row,) = [row for row in search(graph, "rigger fell", limit=3).rows if row.id == "long"]
+        (row,) = [row for row in find_similar(graph, "rigger fell", limit=3).rows if row.id == "long"]
         assert row.quote.text == "The rigger fell from the platform and broke his hip."
         assert row.quote.text in row.excerpt
 
 
 def test_denied_event_is_not_shared(build_graph):
     graph = build_graph({"denied": "Diesel leaked from the tank. No fire occurred.", "fire": "The tank caught fire."})
-    rows = {row.id: row for row in search(graph, "Diesel leaked from the tank and caught fire.").rows}
+    rows = {row.id: row for row in find_similar(graph, "Diesel leaked from the tank and caught fire.").rows}
     assert "fire" in rows["fire"].shared_concepts
     assert "fire" not in rows["denied"].shared_concepts
 
@@ -100,9 +100,9 @@ def test_filters_apply_before_the_limit(example_graph):
     assert list_ids(example_graph, LEAK, since="2999") == []
 
 
-def test_limit_only_cuts_the_list(example_graph):
-    rows = search(example_graph, LEAK, limit=None).rows
-    assert search(example_graph, LEAK, limit=4).rows == rows[:4]
+def test_limit_only_truncates_the_rows(example_graph):
+    rows = find_similar(example_graph, LEAK, limit=None).rows
+    assert find_similar(example_graph, LEAK, limit=4).rows == rows[:4]
     assert rows == sorted(rows, key=lambda row: (-row.score, row.id))
 
 
@@ -111,14 +111,14 @@ def test_answer_is_independent_of_build_order(build_graph):
     texts |= {"ice": "A driver slipped on ice.", "leak": "Oil leaked from the pump."}
     graph = build_graph(dict(list(texts.items())[:35:-1]), "reversed")
     build_graph(texts, "reversed")
-    rows = search(graph, "slipped on oil", limit=5).rows
-    assert rows == search(build_graph(texts), "slipped on oil", limit=5).rows
+    rows = find_similar(graph, "slipped on oil", limit=5).rows
+    assert rows == find_similar(build_graph(texts), "slipped on oil", limit=5).rows
     assert [row.id for row in rows] == ["0", "1", "10", "11", "12"]
 
 
 def test_engines_give_identical_rows(example_graph, neo4j_example_graph):
     for options in ({"text": LEAK}, {"report": "EX-003", "limit": 60}, {"text": "ladder", "since": "2025"}):
-        assert search(neo4j_example_graph, **options) == search(example_graph, **options)
+        assert find_similar(neo4j_example_graph, **options) == find_similar(example_graph, **options)
 
 
 def test_ranking_ignores_rounding_of_cosines(example_graph):
@@ -151,7 +151,7 @@ def test_all_agrees_with_single_searches(example_graph):
     for report_id, hits in list(zip(frame["id"], frame["similar"], strict=True))[::15]:
         by_id = {hit["id"]: hit for hit in hits}
         assert report_id not in by_id
-        for row in search(example_graph, report=report_id, limit=2).rows:
+        for row in find_similar(example_graph, report=report_id, limit=2).rows:
             assert by_id[row.id] == {"id": row.id, "score": row.score, "shared_concepts": row.shared_concepts}
 
 
@@ -184,13 +184,13 @@ def test_graph_of_one_report_or_none(build_graph):
 )
 def test_bad_query_is_refused(example_graph, options, message):
     with pytest.raises(kg.SafetyKgError, match=message):
-        search(example_graph, **options)
+        find_similar(example_graph, **options)
 
 
 @settings(max_examples=30)
 @given(st.text(st.characters(), max_size=20), st.sampled_from(["", " ammonia leak", "はしごから転落", "\udc80"]))
 def test_any_text_gives_valid_rows(example_graph, prefix, suffix):
-    for row in search(example_graph, f"{prefix}{suffix}.", limit=3).rows:
+    for row in find_similar(example_graph, f"{prefix}{suffix}.", limit=3).rows:
         assert 0 <= row.score <= 1
         assert row.quote.text == row.text[row.quote.start : row.quote.end]
         assert all(step.text in row.text for step in row.causes + row.effects)

@@ -3,12 +3,11 @@ from itertools import combinations
 import pytest
 
 from kg import SafetyKgError
-from kg.answers.causes import find_causes
+from kg.answers.causes import answer_causes
 from kg.answers.diagram import build_diagram
 from kg.answers.diagram_elements import MAX_NODE_COUNT, build_element_diagram
 from kg.answers.diagram_overview import find_neighbors
 from kg.answers.diagram_rankings import rank_causes, rank_steps
-from kg.answers.overview import count_steps
 from kg.answers.reports import get_report, list_reports
 from kg.cypher.values import build_edge, build_node, build_path
 from kg.view.layout import compute_layout
@@ -103,10 +102,11 @@ def test_query_result_is_cut_to_whole_edges_and_says_so():
 
 def test_cached_rankings_equal_the_questions_under_each_filter(snapshot):
     for filters in FILTERS * 2:
-        assert (
-            rank_steps(snapshot, "Event", limit=None, **filters).rows == count_steps(snapshot, "Event", **filters).rows
-        )
+        rows = rank_steps(snapshot, "Event", limit=None, **filters).rows
+        assert rows
+        for row in rows:
+            assert row.report_count == len(list_reports(snapshot, effect=row.concept, **filters).rows)
         assert (
             rank_causes(snapshot, "Event", limit=None, **filters).rows
-            == find_causes(snapshot, ["Event"], **filters).rows
+            == answer_causes(snapshot, ["Event"], **filters).rows
         )
