@@ -57,6 +57,11 @@ class Sequences:
     def end_code(self) -> int:
         return len(self.outcomes) - 1
 
+    @property
+    def report_keys(self) -> NDArray[np.int64]:
+        """For each item, the key of its report."""
+        return self.step_ids >> POSITION_BITS
+
     @cached_property
     def end_indexes(self) -> NDArray[np.int64]:
         """For each report, the index of its `END`."""
@@ -100,6 +105,6 @@ class Sequences:
         size = len(self.outcomes)
         is_pair = (self.codes[:-1] != self.end_code) & (self.codes[1:] != self.end_code)
         # One integer encodes the report and both codes, so a pair counts once in a report.
-        pairs = (self.report_indexes[1:] * size + self.codes[:-1]) * size + self.codes[1:]
+        pairs = (self.report_keys[1:] * size + self.codes[:-1]) * size + self.codes[1:]
         counts = np.bincount(np.unique(pairs[is_pair]) % size**2)
         return [(*divmod(pair, size), int(counts[pair])) for pair in np.flatnonzero(counts).tolist()]

@@ -85,7 +85,7 @@ class WordMatch:
         indexes = self._word_indexes[self._is_bigram]
         weights = self._index.get_weights(self._features[self._is_bigram])
         run_starts = np.flatnonzero(np.diff(indexes, prepend=-2) != 1)
-        phrases = {}
+        phrases: dict[str, float] = {}
         for start, stop in pairwise([*run_starts, len(indexes)]):
             characters = self._words[indexes[start] : indexes[stop - 1] + 2]
             phrases["".join(characters[:MAX_SHARED_PHRASE_LENGTH])] = sum(weights[start:stop])
