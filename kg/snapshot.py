@@ -45,6 +45,8 @@ class Snapshot:
 
 def find_report_key(store: Store, report_id: str) -> int:
     """Return the key of the report with the plain id, or the qualified id SOURCE:ID, `report_id`."""
+    # A numeric id arrives from pandas as an integer, and invalid UTF-8 as lone surrogates, which SQLite rejects.
+    report_id = str(report_id).encode(errors="backslashreplace").decode()
     reports = store.find_reports(report_id)
     if len(reports) == 1:
         return next(iter(reports))

@@ -50,9 +50,10 @@ def resolve_step_concept(ontology: Ontology, name: str) -> Concept:
 
 def resolve_step_concepts(ontology: Ontology, names: str | Sequence[str]) -> list[str]:
     """Return the concept id for each of `names`; a string is one name."""
+    names = [names] if isinstance(names, str) else list(names)
     if not names:
         raise SafetyKgError("No concept was given. `kg concepts` lists them all.")
-    return [resolve_step_concept(ontology, name).id for name in ([names] if isinstance(names, str) else names)]
+    return [resolve_step_concept(ontology, name).id for name in names]
 
 
 def resolve_phase(ontology: Ontology, name: str) -> str:

@@ -111,7 +111,10 @@ def _parse_date(value: str | datetime.date | None, *, is_last: bool) -> datetime
 def _parse_conditions(snapshot: Snapshot, where: Mapping[str, object] | Sequence[str]) -> dict[str, list[str]]:
     pairs: list[tuple[str, str]] = []
     if isinstance(where, Mapping):
-        pairs += [(field, value) for field, values in where.items() for value in _to_list(values)]
+        for field, value_or_values in where.items():
+            if not (values := _to_list(value_or_values)):
+                raise SafetyKgError(f"where has no value for {field!r}. Give at least one, or omit the field.")
+            pairs += [(field, value) for value in values]
     else:
         for condition in _to_list(where):
             field, separator, value = condition.partition("=")

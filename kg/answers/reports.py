@@ -121,6 +121,8 @@ def _evaluate_selector(snapshot: Snapshot, scope: Scope, selector: RowSelector) 
     ontology, cause, effect = snapshot.ontology, selector.get("cause"), selector.get("effect")
     if selector.get("sequence"):
         yield _select_sequence(snapshot, scope, selector)
+    elif selector.get("phase") or selector.get("eventually"):
+        raise SafetyKgError("--phase and --eventually need --sequence. To list the reports with a phase, use --with.")
     if chain := selector.get("chain"):
         concept_ids = resolve_step_concepts(ontology, _split_names(chain))
         description = f"the causal chain {format_concepts(ontology, concept_ids, ' → ')}"
@@ -152,6 +154,8 @@ def list_reports(
         keys = intersect_keys(selected_keys, keys)
         descriptions.append(f" with {description}")
     total_count = scope.report_count if keys is None else len(keys)
+    # The store pages with `islice`, which rejects a limit above `sys.maxsize`.
+    limit = limit and min(limit, total_count)
     page = snapshot.store.sort_keys(None if keys is None else set(keys.tolist()), offset, limit)
     rows = [ReportRow(*_get_report_columns(snapshot.get_document(key))) for key in page]
     if len(rows) < total_count:

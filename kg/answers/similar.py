@@ -81,7 +81,7 @@ def _build_query(snapshot: Snapshot, text: str | None, report: str | None) -> tu
     if text is not None and report is not None:
         raise SafetyKgError(f"Both a text and --report {report} were given. Give one of them.")
     if report is not None:
-        document, index = snapshot.find_document(str(report)), snapshot.revision.similarity_index
+        document, index = snapshot.find_document(report), snapshot.revision.similarity_index
         row = int(index.keys.searchsorted(document.key))
         return build_profile(snapshot, document), 1.0, get_stored_query(index, row)
     if not text or not text.strip():

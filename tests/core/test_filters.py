@@ -33,6 +33,7 @@ def graph(tmp_path_factory):
         ({"where": ["Region=NA", "Region=EU", "Area=Yard"]}, "34"),
         ({"where": {"area": "café"}}, "12"),
         ({"where": {"language": "ja"}}, "2"),
+        ({"limit": 10**30}, "1234"),
         ({"with_": "vehicle"}, "12"),
         ({"with_": ["叉车", "fracture"]}, "2"),
         ({"with_": "p-101"}, "1"),
@@ -59,6 +60,8 @@ def test_answer_states_what_filters_left_out(graph):
         ({"where": "Region"}, "FIELD=VALUE"),
         ({"where": "Regoin=NA"}, "Region"),
         ({"where": "Region=US"}, "EU, NA"),
+        ({"where": {"Region": []}}, "no value for 'Region'"),
+        ({"where": {"Region": None}}, "no value for 'Region'"),
         ({"with_": "forklfit"}, "forklift"),
         ({"without": "?"}, "no known concept"),
         ({"limit": 0}, "limit"),
@@ -67,6 +70,25 @@ def test_answer_states_what_filters_left_out(graph):
 def test_invalid_filter_is_an_error(graph, filters, message):
     with pytest.raises(kg.SafetyKgError, match=message):
         graph.find_causes(["fall"], **filters)
+
+
+@pytest.mark.parametrize("selector", [{"phase": "Event"}, {"eventually": True, "effect": "fall"}])
+def test_continuation_without_sequence_is_an_error(graph, selector):
+    with pytest.raises(kg.SafetyKgError, match="need --sequence"):
+        graph.list_reports(**selector)
+
+
+def test_report_id_may_be_an_integer(graph):
+    assert graph.get_report(3).text == REPORTS.description[2]
+
+
+def test_report_id_of_invalid_utf8_is_not_found(graph):
+    with pytest.raises(kg.SafetyKgError, match="No report has the id"):
+        graph.get_report("\udc80")
+
+
+def test_concepts_may_be_a_series(graph):
+    assert graph.find_causes(pd.Series(["fall", "leak"])).equals(graph.find_causes(["fall", "leak"]))
 
 
 def test_unknown_keyword_is_not_ignored(graph):
