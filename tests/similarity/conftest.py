@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 import kg
+from tests.view.browser_fixtures import browser, page  # noqa: F401
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import csv
 import io
 
 import pytest
+from pypdf import PdfReader
 
 from kg.briefing_page import render_briefing
 from ontology import load_ontology
@@ -69,6 +70,12 @@ def test_page_shows_markup_as_text(build_graph):
     assert "&lt;script&gt;" in page
     assert not any(part in page for part in ("<script", "<img", "<b>", "http:", "https:"))
     assert "General guidance" in page
+
+
+@pytest.mark.parametrize("task", ["cleaning inside the solvent tank", "アンモニア配管の点検"])
+def test_example_briefing_prints_on_one_a4_page(example_graph, page, task):
+    page.set_content(render_briefing(example_graph.create_briefing(task)))
+    assert len(PdfReader(io.BytesIO(page.pdf(format="A4"))).pages) == 1
 
 
 def test_command(run_kg, example_directory, tmp_path):
