@@ -1,6 +1,7 @@
 """Making, listing and undoing corrections."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,12 +9,14 @@ from msgspec.structs import replace
 from extractors.extraction import Span, Step
 from kg.answers.answer import Answer, build_answer, format_count
 from kg.answers.concepts import resolve_step_concept
-from kg.corrections import Correction
+from kg.corrections import Correction, measure_overlap
 from kg.snapshot import Snapshot, find_report_key
 from kg.store import Document, Store
 from kg.workspace import Workspace
 from ontology import load_ontology
 from ontology.errors import SafetyKgError
+
+STALE_NOTE = "A stale correction is not applied: its report's text changed. Undo it, and correct the report again."
 
 
 class RejectStep(Struct, frozen=True, tag=True):
@@ -98,9 +101,9 @@ def _find_new_span(document: Document, quote: str | Span) -> Span:
     if not 0 <= start < end <= len(text):
         raise SafetyKgError(f"Offsets {start} to {end} are not a span of the {len(text)} characters of {document.id}.")
     for number, step in enumerate(document.extraction.steps, 1):
-        if any(start < step_end and step_start < end for step_start, step_end in step.spans):
+        if any(measure_overlap(quote, span) for span in step.spans):
             raise SafetyKgError(f"{text[start:end]!r} overlaps step {number}. Relabel that step, or reject it first.")
-    return start, end
+    return quote
 
 
 def anchor_edit(document: Document, edit: Edit) -> Correction:
@@ -122,6 +125,17 @@ def anchor_edit(document: Document, edit: Edit) -> Correction:
             return Correction("reject_link", _get_step(document, cause), _get_step(document, effect))
 
 
+def _check_added_steps(additions: Sequence[tuple[Document, Span]]) -> None:
+    """`anchor_edit` checks one edit at a time, so it cannot detect that two new steps overlap each other."""
+    for (document, span), (other_document, other_span) in combinations(additions, 2):
+        if document.key == other_document.key and measure_overlap(span, other_span):
+            text = document.report.text
+            raise SafetyKgError(
+                f"The new steps {text[slice(*span)]!r} and {text[slice(*other_span)]!r} of report {document.id} "
+                "overlap. Add only one of them."
+            )
+
+
 def correct_reports(workspace: Workspace, edits: Sequence[Edit], undo_ids: Sequence[int] = ()) -> list[int]:
     """Apply all `edits`, whose step numbers are those before any of them, and undo `undo_ids`; return the new ids."""
     with workspace.read() as snapshot:
@@ -129,13 +143,19 @@ def correct_reports(workspace: Workspace, edits: Sequence[Edit], undo_ids: Seque
 
     def store_corrections(store: Store) -> list[int]:
         documents = [store.get_document(find_report_key(store, edit.report_id), model) for edit in edits]
+        stored_ids = {stored.id for stored in store.list_corrections()}
         for correction_id in undo_ids:
-            if not store.delete_correction(correction_id):
+            if correction_id not in stored_ids:
                 raise SafetyKgError(f"No correction has the id {correction_id}. `kg correct --list` lists them.")
-        return [
-            store.add_correction(document.key, anchor_edit(document, edit))
-            for document, edit in zip(documents, edits, strict=True)
-        ]
+            store.delete_correction(correction_id)
+        new_ids, additions = [], []
+        for document, edit in zip(documents, edits, strict=True):
+            correction = anchor_edit(document, edit)
+            new_ids.append(store.add_correction(document.key, correction))
+            if isinstance(edit, AddStep):
+                additions.append((document, correction.step.spans[0]))
+        _check_added_steps(additions)
+        return new_ids
 
     return workspace.update(store_corrections)
 
@@ -156,7 +176,12 @@ def list_corrections(snapshot: Snapshot, report_id: str | None = None) -> Answer
         document = snapshot.get_document(stored.key)
         description = describe_correction(stored.correction, None if stored.is_stale else document.report.text)
         rows.append(CorrectionRow(stored.id, document.id, description, stored.is_stale))
-    notes = ["A stale correction is not applied: its report's text changed. Undo it, and correct the report again."]
-    return build_answer(
-        format_count(len(rows), "correction"), CorrectionRow, rows, notes * any(row.is_stale for row in rows)
-    )
+    notes = [STALE_NOTE] if any(row.is_stale for row in rows) else []
+    return build_answer(format_count(len(rows), "correction"), CorrectionRow, rows, notes)
+
+
+def find_correction(snapshot: Snapshot, report_id: str, correction_id: int) -> CorrectionRow:
+    for row in list_corrections(snapshot, report_id).rows:
+        if row.id == correction_id:
+            return row
+    raise SafetyKgError(f"Report {report_id} has no correction {correction_id}. `kg correct --list` lists them.")

@@ -18,7 +18,8 @@ def _parse_pairs(option: str, values: list[str] | None, pattern: str, example: s
 
 
 def _parse_links(option: str, values: list[str] | None) -> list[tuple[int, int]]:
-    return [(int(cause), int(effect)) for cause, effect in _parse_pairs(option, values, r"(\d+)[,>](\d+)", "2,3")]
+    pairs = _parse_pairs(option, values, r"(\d{1,9})[,>](\d{1,9})", "2,3")
+    return [(int(cause), int(effect)) for cause, effect in pairs]
 
 
 def correct_report(
@@ -36,21 +37,25 @@ def correct_report(
     from kg import correcting
     from kg.cli.output import print_answer
 
-    target = report_id or ""
-    relabels = _parse_pairs("--relabel", relabel, r"(\d+)=(.+)", "2=leak")
+    report_id = report_id or ""
+    relabels = _parse_pairs("--relabel", relabel, r"(\d{1,9})=(.+)", "2=leak")
     additions = _parse_pairs("--add", add, r"(.+?)=(.+)", "leak='oil ran out'")
     edits: list[correcting.Edit] = [
-        *(correcting.RelabelStep(target, int(number), concept) for number, concept in relabels),
-        *(correcting.AddStep(target, quote, concept) for concept, quote in additions),
-        *(correcting.AddLink(target, *numbers) for numbers in _parse_links("--link", link)),
-        *(correcting.RejectLink(target, *numbers) for numbers in _parse_links("--unlink", unlink)),
-        *(correcting.RejectStep(target, number) for number in reject or ()),
+        *(correcting.RelabelStep(report_id, int(number), concept) for number, concept in relabels),
+        *(correcting.AddStep(report_id, quote, concept) for concept, quote in additions),
+        *(correcting.AddLink(report_id, *numbers) for numbers in _parse_links("--link", link)),
+        *(correcting.RejectLink(report_id, *numbers) for numbers in _parse_links("--unlink", unlink)),
+        *(correcting.RejectStep(report_id, number) for number in reject or ()),
     ]
     if edits and not report_id:
         raise BadParameter("a correction needs the id of its report", param_hint="ID")
     if is_listing == bool(edits or undo):
         raise BadParameter("give either --list, or a change such as --reject STEP")
     workspace = options.open_workspace()
+    if report_id and undo:
+        with workspace.read() as snapshot:
+            for correction_id in undo:
+                correcting.find_correction(snapshot, report_id, correction_id)
     if not is_listing:
         correcting.correct_reports(workspace, edits, undo or ())
     with workspace.read() as snapshot:

@@ -1,10 +1,10 @@
-"""Edits that wait to be applied together, because each update projects the whole graph again."""
+"""Staged edits, which are applied in one batch, because each update projects the whole graph again."""
 
 import secrets
 from dataclasses import dataclass, field
 
 from kg.answers.answer import format_count
-from kg.correcting import Edit, anchor_edit, correct_reports
+from kg.correcting import Edit, anchor_edit, correct_reports, describe_correction
 from kg.corrections import Correction
 from kg.terminology.decisions import decide_terms
 from kg.terminology.edits import TermEdit
@@ -20,7 +20,7 @@ class PendingEdit:
         description: The edit in words.
         subject: The id of its report, or its term.
         step_edit: A correction, by step numbers.
-        anchor: What those numbers meant when the user chose them.
+        anchor: `step_edit` with the spans that its step numbers had when it was staged.
         undo_id: A stored correction to delete.
         term_edit: A decision on the vocabulary.
         id: Identifies the edit in forms.
@@ -72,10 +72,15 @@ class PendingEdits:
 
 
 def _check_anchors(workspace: Workspace, edits: list[PendingEdit]) -> None:
-    """Another process may have renumbered the steps, and an edit must never reach a different step."""
+    """Raise if another process has renumbered the steps, or changed the text, that one of `edits` refers to."""
     with workspace.read() as snapshot:
         for edit in edits:
-            if edit.step_edit and anchor_edit(snapshot.find_document(edit.subject), edit.step_edit) != edit.anchor:
+            if not edit.step_edit:
+                continue
+            document = snapshot.find_document(edit.subject)
+            anchor = anchor_edit(document, edit.step_edit)
+            # The anchor has only offsets; the description quotes the text at them.
+            if anchor != edit.anchor or describe_correction(anchor, document.report.text) != edit.description:
                 raise SafetyKgError(
                     f"Report {edit.subject} changed after this edit was made: {edit.description}. "
                     "Discard the edit, and make it again."

@@ -22,9 +22,15 @@ def list_links(extraction):
     return sorted((link.cause, link.effect) for link in extraction.links)
 
 
-def test_rejected_step_takes_its_links():
+def test_rejecting_a_step_deletes_its_links():
     corrected = apply_corrections(EXTRACTION, [Correction("reject_step", SLIP)])
     assert (list_concepts(corrected), list_links(corrected)) == (["fall_same_level", "fracture"], [(0, 1)])
+
+
+def test_step_added_at_the_spans_of_a_rejected_step_has_no_links():
+    added_step = Step("leak", FALL.spans, 1.0)
+    corrected = apply_corrections(EXTRACTION, [Correction("reject_step", FALL), Correction("set_step", added_step)])
+    assert (list_concepts(corrected), list_links(corrected)) == (["slip_trip", "leak", "fracture"], [])
 
 
 def test_correction_follows_a_span_that_another_model_moved():
@@ -93,6 +99,24 @@ def test_invalid_edit_changes_nothing(graph, edit, message):
     with pytest.raises(kg.SafetyKgError, match=message):
         graph.correct_reports([kg.RejectStep("A", 1), edit])
     assert graph.list_corrections().empty
+
+
+def test_new_steps_that_overlap_each_other_are_refused(graph):
+    with pytest.raises(kg.SafetyKgError, match="'Form B7' and 'B7' of report A overlap"):
+        graph.correct_reports([kg.AddStep("A", "Form B7", "leak"), kg.AddStep("A", "B7", "fire")])
+    assert graph.list_corrections().empty
+
+
+def test_command_does_not_undo_a_correction_of_another_report(graph_copy, run_kg):
+    (correction_id,) = graph_copy.correct_reports([kg.RejectStep("EX-001", 1)])
+    for arguments, message in (
+        (["EX-002", "--undo", correction_id], "EX-002 has no correction"),
+        (["EX-999", "--undo", correction_id], "No report has the id"),
+        (["--undo", 2**64], "No correction has the id"),
+    ):
+        result = run_kg("correct", *arguments, "--graph", graph_copy.workspace.directory, expected_status=1)
+        assert message in result.stderr
+    assert list(graph_copy.list_corrections().id) == [correction_id]
 
 
 def test_command_corrects_and_undoes(graph, run_kg):

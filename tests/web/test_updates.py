@@ -1,5 +1,6 @@
 import re
 
+import pandas as pd
 import pytest
 
 import kg
@@ -77,7 +78,7 @@ def test_invalid_upload_is_explained_and_cancelling_deletes_it(serve, empty_grap
     assert not empty_graph.workspace.directory.exists()
 
 
-def test_edits_wait_then_apply_together_and_can_be_undone(serve, graph_copy):
+def test_staged_edits_apply_together_and_can_be_undone(serve, graph_copy):
     client, before = serve(graph_copy), list_concepts(graph_copy)
     stage_correction(client, action="reject", step=1)
     stage_correction(client, action="reject", step=1)
@@ -97,7 +98,7 @@ def test_edits_wait_then_apply_together_and_can_be_undone(serve, graph_copy):
     assert list_concepts(graph_copy) == before
 
 
-def test_edit_never_reaches_a_step_that_another_process_renumbered(serve, graph_copy):
+def test_edit_is_refused_after_another_process_renumbered_the_steps(serve, graph_copy):
     client, before = serve(graph_copy), list_concepts(graph_copy)
     old_revision = client.workbench.find_manifest().revision
     stage_correction(client, action="reject", step=2)
@@ -106,3 +107,15 @@ def test_edit_never_reaches_a_step_that_another_process_renumbered(serve, graph_
     assert list_concepts(graph_copy) == before[1:]
     assert len(client.workbench.pending.list_edits()) == 1
     assert "reload it" in get_text(stage_correction(client, action="reject", step=3, revision=old_revision))
+
+
+def test_added_step_is_refused_after_another_process_changed_its_text(serve, empty_graph):
+    empty_graph.add_reports(pd.DataFrame({"id": ["A"], "description": ["Form B7."]}))
+    # Whatever the model extracts, the span of the new step must be free.
+    empty_graph.correct_reports([kg.RejectStep("A", step.number) for step in empty_graph.get_report("A").steps])
+    client = serve(empty_graph)
+    stage_correction(client, "A", action="add", start=0, end=4, concept="leak").raise_for_status()
+    empty_graph.add_reports(pd.DataFrame({"id": ["A"], "description": ["Page B7."]}))
+    empty_graph.correct_reports([kg.RejectStep("A", step.number) for step in empty_graph.get_report("A").steps])
+    assert "changed after this edit was made" in apply_edits(client)
+    assert not empty_graph.get_report("A").steps

@@ -11,7 +11,7 @@ from kg.web.pending import PendingEdit
 from ontology.errors import SafetyKgError
 
 
-def _return_to_page(context: Context) -> PageResult:
+def _redirect_to_return_url(context: Context) -> PageResult:
     return RedirectResponse(context.get_local_url("return"), 303)
 
 
@@ -38,24 +38,20 @@ def stage_correction(context: Context) -> PageResult:
             raise SafetyKgError("The graph changed after this page was loaded. Go back, reload it, and edit again.")
         document = snapshot.find_document(context.get_text("id"))
         if context.get_text("action") == "undo":
-            undo_id = context.get_integer("correction")
-            rows = {row.id: row for row in correcting.list_corrections(snapshot, document.id).rows}
-            if undo_id not in rows:
-                raise SafetyKgError(f"Report {document.id} has no correction {undo_id}. Reload its page.")
-            edit = PendingEdit(f"undo {rows[undo_id].description}", document.id, undo_id=undo_id)
+            row = correcting.find_correction(snapshot, document.id, context.get_integer("correction"))
+            edit = PendingEdit(f"undo {row.description}", document.id, undo_id=row.id)
         else:
             step_edit = _parse_correction(context, document.id)
             anchor = correcting.anchor_edit(document, step_edit)
-            edit = PendingEdit(
-                correcting.describe_correction(anchor, document.report.text), document.id, step_edit, anchor
-            )
+            description = correcting.describe_correction(anchor, document.report.text)
+            edit = PendingEdit(description, document.id, step_edit, anchor)
     context.workbench.pending.add_edit(edit)
-    return _return_to_page(context)
+    return _redirect_to_return_url(context)
 
 
 def _parse_decisions(context: Context, terms: list[str]) -> list[tuple[term_edits.TermEdit, str]]:
     """Return the edits for a group of `terms`, each with its description."""
-    concept, term = context.get_text("concept"), terms[0]
+    concept, first_term = context.get_text("concept"), terms[0]
     match action := context.get_text("action"):
         case "accept":
             return [(term_edits.AcceptTerm(term, concept), f"link “{term}” to {concept}") for term in terms]
@@ -65,9 +61,9 @@ def _parse_decisions(context: Context, terms: list[str]) -> list[tuple[term_edit
             return [(term_edits.RejectTerm(term), f"leave “{term}” unlinked") for term in terms]
         case "add":
             names = ", ".join(f"“{term}”" for term in terms)
-            return [(term_edits.AddConcept(term, synonyms=tuple(terms[1:])), f"add a concept for {names}")]
+            return [(term_edits.AddConcept(first_term, synonyms=tuple(terms[1:])), f"add a concept for {names}")]
         case "undo":
-            return [(term_edits.UndoDecision(context.get_integer("decision")), f"undo the decision on “{term}”")]
+            return [(term_edits.UndoDecision(context.get_integer("decision")), f"undo the decision on “{first_term}”")]
     raise SafetyKgError(f"Unknown action {action!r}. Use accept, merge, reject, add or undo.")
 
 
@@ -80,12 +76,12 @@ def stage_decision(context: Context) -> PageResult:
             list_concepts(snapshot.ontology, context.get_text("concept", " "))
     for edit, description in _parse_decisions(context, terms):
         context.workbench.pending.add_edit(PendingEdit(description, terms[0], term_edit=edit))
-    return _return_to_page(context)
+    return _redirect_to_return_url(context)
 
 
 def discard_edits(context: Context) -> PageResult:
     context.workbench.pending.discard_edits(*context.get_list("edit"))
-    return _return_to_page(context)
+    return _redirect_to_return_url(context)
 
 
 def apply_edits(context: Context) -> PageResult:
