@@ -83,6 +83,7 @@ def remove_reports(workspace: Workspace, report_ids: Sequence[str]) -> int:
     def find_keys(store: Store) -> list[int]:
         return [find_report_key(store, report_id) for report_id in report_ids]
 
+    # Checked first, because `update` would create a missing graph or extract texts before it fails.
     with workspace.open_store() as store:
         find_keys(store)
     return workspace.update(lambda store: delete_reports(store, find_keys(store)), erase=True)

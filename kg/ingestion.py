@@ -1,6 +1,7 @@
-"""Merging the reports of a source into the store, so that none is doubled and none is lost."""
+"""Merges the reports of a source into the store, so that none is duplicated or lost."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from msgspec import Struct
@@ -14,6 +15,7 @@ from kg.store import Store
 from ontology.errors import SafetyKgError
 from ontology.normalization import normalize_term
 
+# Different incidents can share a text of up to this length, such as "Slipped on ice."
 MAX_STOCK_PHRASE_LENGTH = 80
 
 
@@ -39,16 +41,21 @@ class SourceSummary(Struct):
     absent_count: int = 0
 
 
-def is_same_report(first: Report, second: Report) -> bool:
-    """Given equal ids: a stock phrase such as "Slipped on ice." from another day or site is another report."""
-    if normalize_term(first.text) != normalize_term(second.text):
+def _is_same_report(first: Report, second: Report) -> bool:
+    """Return whether two reports with equal ids describe one incident."""
+    return normalize_term(first.text) == normalize_term(second.text) and not _is_other_occurrence(first, second)
+
+
+def _is_other_occurrence(first: Report, second: Report) -> bool:
+    """Return whether `first` is a stock phrase, and has another date or site than `second`."""
+    if len(first.text) > MAX_STOCK_PHRASE_LENGTH:
         return False
-    is_other_day = first.date and second.date and first.date != second.date
-    is_other_site = any(
+    if first.date and second.date and first.date != second.date:
+        return True
+    return any(
         normalize_term(second.fields.get(field, value)) != normalize_term(value) and is_site_field(field)
         for field, value in first.fields.items()
     )
-    return len(first.text) > MAX_STOCK_PHRASE_LENGTH or not (is_other_day or is_other_site)
 
 
 def split_sections(report: Report) -> dict[str, str]:
@@ -60,16 +67,15 @@ def split_sections(report: Report) -> dict[str, str]:
 def merge_source(store: Store, result: ReadResult, record: SourceRecord) -> SourceSummary:
     """Add or update the reports of `result`, and remember how its source was read."""
     source, history = result.summary.source, load_source_history(store)
-    previous_texts = []
-    if previous := history.records.get(source):
+    previous = history.records.get(source)
+    if previous:
         _check_same_source(store, result.reports, previous.origin, record.origin)
-        if record.id_columns != previous.id_columns and record.columns == previous.columns:
-            previous_texts += _delete_superseded_reports(store, source, result.reports)
 
     summary = SourceSummary(result.summary)
-    for report in result.reports:
-        if stored := _merge_report(store, report, summary):
-            previous_texts.append(stored.text)
+    overwritten_reports = [_merge_report(store, report, summary) for report in result.reports]
+    previous_texts = [report.text for report in overwritten_reports if report]
+    if previous and previous.id_columns != record.id_columns:
+        previous_texts += _delete_superseded_reports(store, result)
     store.delete_extractions(previous_texts)
     summary.absent_count = len(store.list_source_keys(source)) - len(result.reports)
 
@@ -90,16 +96,16 @@ def _merge_report(store: Store, report: Report, summary: SourceSummary) -> Repor
         summary.unchanged_count += report == stored
         summary.updated_count += report != stored
     else:
-        namesakes = store.find_reports(report.source_id)
-        key = next((key for key, other in namesakes.items() if is_same_report(other, report)), None)
+        same_id_reports = store.find_reports(report.source_id)
+        key = next((key for key, other in same_id_reports.items() if _is_same_report(other, report)), None)
         if key is None:
             store.add_report(report)
             summary.added_count += 1
-            summary.shared_id_count += bool(namesakes)
+            summary.shared_id_count += bool(same_id_reports)
             return None
         store.add_identity(report.source, report.source_id, key)
         summary.matched_count += 1
-        stored = namesakes[key]
+        stored = same_id_reports[key]
         report = _update_report(stored, report)
     if report == stored:
         return None
@@ -118,36 +124,71 @@ def _check_same_source(
     store: Store, reports: Sequence[Report], previous_origin: str | None, origin: str | None
 ) -> None:
     """Refuse another file of the same name, or another unnamed DataFrame, that would overwrite different reports."""
-    if origin is None or origin == previous_origin != DATAFRAME_ORIGIN:
+    is_same_file = origin == previous_origin and origin != DATAFRAME_ORIGIN
+    if origin is None or is_same_file:
         return
     keys = ((store.find_identity(report.source, report.source_id), report) for report in reports)
-    matches = [is_same_report(store.get_report(key), report) for key, report in keys if key is not None]
-    clash_count, source = matches.count(False), reports[0].source
+    matches = [_is_same_report(store.get_report(key), report) for key, report in keys if key is not None]
+    conflict_count, source = matches.count(False), reports[0].source
     # A DataFrame that holds one edited row is an update.
-    if origin == DATAFRAME_ORIGIN and clash_count > 1 and not any(matches):
+    if origin == DATAFRAME_ORIGIN and conflict_count > 1 and not any(matches):
         raise SafetyKgError(
-            f"An earlier DataFrame has other reports under {clash_count} of these ids. "
+            f"An earlier DataFrame has other reports under {conflict_count} of these ids. "
             f"Pass source='NEW_NAME' to keep both, or source={source!r} to replace them."
         )
-    if origin != DATAFRAME_ORIGIN and clash_count > matches.count(True):
+    if origin != DATAFRAME_ORIGIN and conflict_count > matches.count(True):
         raise SafetyKgError(
             f"{origin} has the same name as {previous_origin or 'an earlier source'}, and other reports under "
-            f"{clash_count} of its ids. Build it alone with --source NEW_NAME to keep both, or --source {source!r} "
+            f"{conflict_count} of its ids. Build it alone with --source NEW_NAME to keep both, or --source {source!r} "
             "to update."
         )
 
 
-def _delete_superseded_reports(store: Store, source: str, reports: Sequence[Report]) -> list[str]:
-    """Other columns give the same rows other ids, so a stored row is recognised by its text. Return those texts."""
-    new_ids = {report.source_id for report in reports}
-    cells = {cell.strip() for report in reports for cell in (split_sections(report) | report.fields).values()}
+def _delete_superseded_reports(store: Store, result: ReadResult) -> list[str]:
+    """Delete the stored reports whose rows have new ids in `result`, and return their texts."""
     texts = []
-    for key in store.list_source_keys(source):
-        stored = store.get_report(key)
-        if stored.source_id not in new_ids and any(cell.strip() in cells for cell in split_sections(stored).values()):
-            store.delete_report(key)
-            texts.append(stored.text)
+    for key, stored, successor in list(_match_successors(store, result)):
+        if successor.text == stored.text:
+            _copy_corrections(store, key, successor)
+        store.delete_report(key)
+        texts.append(stored.text)
     return texts
+
+
+def _match_successors(store: Store, result: ReadResult) -> Iterator[tuple[int, Report, Report]]:
+    """Yield (key, stored report, new report) for each row of `result` that is also stored under another id.
+
+    A row matches one stored report at most, by holding all of its text cells, which may now be read as fields.
+    """
+    summary = result.summary
+    columns = set(map(normalize_term, (*summary.text_columns, *summary.other_columns)))
+    current_keys = {store.find_identity(report.source, report.source_id) for report in result.reports}
+    indexes_by_cell: defaultdict[str, set[int]] = defaultdict(set)
+    for index, report in enumerate(result.reports):
+        for cell in (split_sections(report) | report.fields).values():
+            indexes_by_cell[normalize_term(cell)].add(index)
+
+    matched_indexes: set[int] = set()
+    for key in sorted(set(store.list_source_keys(summary.source)).difference(current_keys)):
+        stored = store.get_report(key)
+        if summary.date_column in stored.fields:
+            stored = replace(stored, date=None)  # Dates from different columns are not comparable.
+        cells = [cell for column, cell in split_sections(stored).items() if normalize_term(column) in columns]
+        indexes = set.intersection(*(indexes_by_cell[normalize_term(cell)] for cell in cells)) if cells else set()
+        for index in sorted(indexes - matched_indexes):
+            if not _is_other_occurrence(stored, result.reports[index]):
+                matched_indexes.add(index)
+                yield key, stored, result.reports[index]
+                break
+
+
+def _copy_corrections(store: Store, key: int, successor: Report) -> None:
+    """Copy the current corrections of the report `key` to `successor`, unless it has its own."""
+    successor_key = store.find_identity(successor.source, successor.source_id)
+    if successor_key is not None and not store.list_corrections(successor_key):
+        for stored in store.list_corrections(key):
+            if not stored.is_stale:
+                store.add_correction(successor_key, stored.correction)
 
 
 def _delete_fields(store: Store, columns: Collection[str]) -> None:

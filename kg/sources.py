@@ -1,6 +1,7 @@
-"""Reading a source with the choices that earlier builds made for it."""
+"""Reads a source with the options that earlier builds stored for it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from kg.readers import ReadOptions, ReadResult, ReadSummary, get_default_source, read_reports
 from kg.store import Store
+from ontology.errors import SafetyKgError
 from ontology.normalization import normalize_term
 
 if TYPE_CHECKING:
@@ -18,8 +20,10 @@ type Source = Path | pd.DataFrame
 
 SOURCES_SETTING = "sources"
 DATAFRAME_ORIGIN = "DataFrame"
+# These also apply to another source with the same columns, whose sheets and date order may differ.
+_COLUMN_OPTIONS = ("text", "id", "date")
 # The encoding is not remembered: a wrong one can decode a later export without an error.
-_REMEMBERED_OPTIONS = ("text", "id", "date", "sheet", "date_order")
+_REMEMBERED_OPTIONS = (*_COLUMN_OPTIONS, "sheet", "date_order")
 
 
 class SourceRecord(Struct, frozen=True):
@@ -61,32 +65,52 @@ def list_columns(summary: ReadSummary) -> list[str]:
     return [name for name in (*names, *summary.excluded_columns) if name]
 
 
-def _fill_options(options: ReadOptions, record: SourceRecord | None) -> ReadOptions:
-    names = [name for name in _REMEMBERED_OPTIONS if record and not getattr(options, name)]
-    return replace(options, **{name: getattr(record.options, name) for name in names}) if record else options
-
-
 def read_source(source: Source, options: ReadOptions, history: SourceHistory) -> tuple[ReadResult, SourceRecord]:
     """Read `source`, taking unset options from its last read, or else from a source with the same columns."""
-    origin = None if options.source else str(source.resolve()) if isinstance(source, Path) else DATAFRAME_ORIGIN
+    origin = None if options.source else _get_origin(source)
+    record = history.records.get(options.source or get_default_source(source))
     # Unnamed DataFrames share one source name, but need not share their columns.
-    record = None if origin == DATAFRAME_ORIGIN else history.records.get(options.source or get_default_source(source))
-    options = _fill_options(options, record)
-    result = read_reports(source, options)
+    if record and origin != DATAFRAME_ORIGIN:
+        options = _fill_options(options, record.options, _REMEMBERED_OPTIONS)
+        result = read_reports(source, options)
+    else:
+        result, options = _read_new_source(source, options, history)
 
-    names = {normalize_term(name): name for name in list_columns(result.summary)}
-    if record is None:
-        record = next((other for other in history.records.values() if other.columns == sorted(names)), None)
-        # Another file's sheets and date order say nothing about this one.
-        record = record and replace(record, options=replace(record.options, sheet=(), date_order=None))
-    excluded = {names[name] for name in history.excluded_columns if name in names}
-    final_options = _fill_options(options, record)
-    if missing := excluded - set(result.summary.excluded_columns):
-        final_options = replace(final_options, exclude=(*options.exclude, *sorted(missing)))
-    if final_options != options:
-        result = read_reports(source, final_options)
+    columns = _normalize_columns(result.summary)
+    excluded = [name for name in list_columns(result.summary) if normalize_term(name) in history.excluded_columns]
+    if missing := sorted(set(excluded) - set(result.summary.excluded_columns)):
+        result = read_reports(source, replace(options, exclude=(*options.exclude, *missing)))
 
     summary = result.summary
     id_columns = [summary.id_column] if summary.id_column else [*summary.text_columns, summary.date_column or ""]
-    remembered = ReadOptions(**{name: getattr(final_options, name) for name in _REMEMBERED_OPTIONS})
-    return result, SourceRecord(origin, remembered, sorted(names), [normalize_term(name) for name in id_columns])
+    remembered = _fill_options(ReadOptions(), options, _REMEMBERED_OPTIONS)
+    return result, SourceRecord(origin, remembered, columns, list(map(normalize_term, id_columns)))
+
+
+def _read_new_source(source: Source, options: ReadOptions, history: SourceHistory) -> tuple[ReadResult, ReadOptions]:
+    """Read `source` with the column options of a source that has the same columns, if any; also return the options."""
+    # The columns are known only after a read, which can fail without those options, so each set is tried.
+    candidates = dict.fromkeys(
+        (_fill_options(options, record.options, _COLUMN_OPTIONS), tuple(record.columns))
+        for record in history.records.values()
+    )
+    for candidate, columns in candidates:
+        if candidate != options:
+            with suppress(SafetyKgError):
+                result = read_reports(source, candidate)
+                if _normalize_columns(result.summary) == list(columns):
+                    return result, candidate
+    return read_reports(source, options), options
+
+
+def _get_origin(source: Source) -> str:
+    return str(source.resolve()) if isinstance(source, Path) else DATAFRAME_ORIGIN
+
+
+def _normalize_columns(summary: ReadSummary) -> list[str]:
+    return sorted(set(map(normalize_term, list_columns(summary))))
+
+
+def _fill_options(options: ReadOptions, defaults: ReadOptions, names: Iterable[str]) -> ReadOptions:
+    """Return `options`, with each unset option in `names` taken from `defaults`."""
+    return replace(options, **{name: getattr(options, name) or getattr(defaults, name) for name in names})

@@ -1,4 +1,4 @@
-"""No report is doubled, and none is lost."""
+"""No report is duplicated, and none is lost."""
 
 import tempfile
 from pathlib import Path
@@ -39,7 +39,7 @@ def test_report_absent_from_a_later_file_is_kept(empty_graph, tmp_path):
     assert get_texts(empty_graph) == {"1": FALL, "2": LEAK}
 
 
-def test_fresh_export_under_another_name_doubles_nothing(empty_graph, tmp_path):
+def test_fresh_export_under_another_name_duplicates_nothing(empty_graph, tmp_path):
     empty_graph.add_reports(write_csv(tmp_path / "may.csv", id=["1"], description=[FALL], site=["North"]))
     june = write_csv(tmp_path / "june.csv", id=["1", "2"], description=[FALL, LEAK])
     (summary,) = empty_graph.add_reports(june).sources
@@ -99,6 +99,34 @@ def test_other_text_columns_replace_reports_without_ids(empty_graph, tmp_path):
     assert empty_graph.add_reports(path, text=["description", "cause"]).report_count == 2
 
 
+def test_other_text_columns_keep_reports_absent_from_the_file(empty_graph, tmp_path):
+    old = {"date": ["2025-01-20", "2025-01-21"], "description": [FALL, "Slipped on ice."], "action": ["None."] * 2}
+    new = {"date": ["2026-01-20", "2026-01-21"], "description": [LEAK, "Slipped on ice."], "action": ["None."] * 2}
+    empty_graph.add_reports(write_csv(tmp_path / "log.csv", **old), text=["description", "action"])
+    assert empty_graph.add_reports(write_csv(tmp_path / "log.csv", **new), text="description").report_count == 4
+
+
+def test_other_date_column_replaces_reports_without_ids(empty_graph, tmp_path):
+    path = write_csv(tmp_path / "log.csv", date=["2026-01-20"], closed=["2026-02-21"], description=[FALL])
+    empty_graph.add_reports(path)
+    assert empty_graph.add_reports(path, date="closed").report_count == 1
+
+
+def test_new_id_column_replaces_reports_and_keeps_corrections(empty_graph, tmp_path):
+    empty_graph.add_reports(write_csv(tmp_path / "log.csv", description=[FALL, LEAK]))
+    (report_id,) = (report_id for report_id, text in get_texts(empty_graph).items() if text == FALL)
+    empty_graph.correct_reports([kg.RelabelStep(report_id, 1, "leak")])
+    empty_graph.add_reports(write_csv(tmp_path / "log.csv", id=["1", "2"], description=[FALL, LEAK]))
+    assert get_texts(empty_graph) == {"1": FALL, "2": LEAK}
+    assert len(empty_graph.list_corrections()) == 1
+
+
+def test_column_choice_applies_where_no_narrative_is_detected(empty_graph, tmp_path):
+    empty_graph.add_reports(write_csv(tmp_path / "may.csv", id=["1"], kind=["Fall"]), text="kind")
+    empty_graph.add_reports(write_csv(tmp_path / "june.csv", id=["2"], kind=["Leak"]))
+    assert get_texts(empty_graph) == {"1": "Fall", "2": "Leak"}
+
+
 def test_column_choice_is_remembered(empty_graph, tmp_path):
     columns = {"id": ["1"], "description": [FALL], "remark": [LEAK]}
     empty_graph.add_reports(write_csv(tmp_path / "may.csv", **columns), text="remark")
@@ -149,10 +177,10 @@ def test_adding_in_any_order_and_removing_equals_a_fresh_build(order, split, rem
         edited.remove_reports(reports.id[list(removed)])
         fresh.add_reports(reports.drop(list(removed)))
         assert edited.get_stats() == fresh.get_stats()
-        for ask in (
+        for query in (
             lambda graph: graph.list_reports(),
             lambda graph: graph.find_causes(["Event"]),
             lambda graph: graph.predict_next_steps(["Event"]),
             lambda graph: graph.find_similar_reports(FALL),
         ):
-            pd.testing.assert_frame_equal(ask(edited), ask(fresh))
+            pd.testing.assert_frame_equal(query(edited), query(fresh))
