@@ -19,12 +19,12 @@ def describe_read(summary: ReadSummary) -> Iterator[str]:
         f"{summary.merged_count:,} merged + {summary.skipped_count:,} skipped."
     )
     for reason, skipped in summary.skipped.items():
-        locations = ", ".join(skipped.rows) + ", …" * (skipped.count > len(skipped.rows))
+        locations = ", ".join(skipped.rows) + (", …" if skipped.count > len(skipped.rows) else "")
         yield f"Skipped {skipped.count:,}: {reason} ({locations})."
     if summary.sheets_skipped or len(summary.sheets_read) > 1:
         yield f"Sheets read: {', '.join(summary.sheets_read)}."
     for sheet, reason in summary.sheets_skipped.items():
-        yield f"Sheet {sheet!r} was left: {reason}."
+        yield f"Sheet {sheet!r} was skipped: {reason}."
     if summary.excluded_columns:
         yield f"Excluded columns: {', '.join(summary.excluded_columns)}."
     if summary.date_column and summary.undated_count:
@@ -33,7 +33,7 @@ def describe_read(summary: ReadSummary) -> Iterator[str]:
 
 
 def describe_merge(summary: SourceSummary) -> Iterator[str]:
-    matched = f", {summary.matched_count:,} already stored from another source" * bool(summary.matched_count)
+    matched = f", {summary.matched_count:,} already stored from another source" if summary.matched_count else ""
     changes = f"{summary.added_count:,} added, {summary.updated_count:,} updated"
     yield f"{changes}, {summary.unchanged_count:,} unchanged{matched}."
     if summary.shared_id_count:

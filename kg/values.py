@@ -2,24 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from functools import cache
 
 from kg.categories import select_category_fields
 from ontology.normalization import normalize_term
 
 
-def _choose_spelling(counts: Mapping[str, int]) -> str:
-    return min(counts, key=lambda spelling: (-counts[spelling], spelling))
-
-
 def _group_spellings(counts: Mapping[str, int]) -> dict[str, str]:
-    """Map each spelling to the commonest one with the same normal form."""
-    normalize = cache(normalize_term)
-    groups: dict[str, dict[str, int]] = defaultdict(dict)
-    for spelling, count in counts.items():
-        groups[normalize(spelling)][spelling] = count
-    preferred = {form: _choose_spelling(group) for form, group in groups.items()}
-    return {spelling: preferred[normalize(spelling)] for spelling in counts}
+    """Map each spelling to the most frequent one with the same normal form."""
+    preferred: dict[str, str] = {}
+    by_frequency = sorted(counts, key=lambda spelling: (-counts[spelling], spelling))
+    return {spelling: preferred.setdefault(normalize_term(spelling), spelling) for spelling in by_frequency}
 
 
 def index_category_values(report_fields: Iterable[Mapping[str, str]]) -> dict[tuple[str, str], tuple[str, str]]:

@@ -24,13 +24,12 @@ def load_tables(workspace: Workspace) -> Tables:
     """Return the tables without internal properties, sorted so that equal graphs give equal files."""
     with workspace.read() as snapshot:
         tables = read_tables(snapshot.revision.directory)
-    sort_keys = {node.name: [node.key] for node in NODE_TYPES}
-    return {
-        name: table.select([column for column in table.column_names if column not in INTERNAL_PROPERTIES]).sort_by(
-            [(column, "ascending") for column in sort_keys.get(name, ["source", "target"])]
-        )
-        for name, table in tables.items()
-    }
+    sort_columns = {node.name: [node.key] for node in NODE_TYPES}
+    for name, table in tables.items():
+        public_table = table.select([column for column in table.column_names if column not in INTERNAL_PROPERTIES])
+        order = sort_columns.get(name, ["source", "target"])
+        tables[name] = public_table.sort_by([(column, "ascending") for column in order])
+    return tables
 
 
 def iterate_rows(table: pa.Table) -> Iterator[Attributes]:

@@ -1,6 +1,6 @@
-"""Writing an export to a file, whole or not at all."""
+"""Writes an export to a file atomically."""
 
-import uuid
+import tempfile
 from pathlib import Path
 
 from kg.exports.elements import load_tables
@@ -16,12 +16,12 @@ def export_graph(workspace: Workspace, path: Path) -> None:
     """Write the graph in the format of the extension of `path`. A failure leaves an existing file as it was."""
     if not (format_tables := FORMATTERS.get(path.suffix.lower())):
         raise SafetyKgError(f"Cannot export to {path.name!r}: use the extension .ttl (Turtle) or .graphml (GraphML).")
-    partial_path = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with partial_path.open("x", encoding="utf-8", newline="") as file:
-            file.writelines(format_tables(load_tables(workspace)))
-        partial_path.replace(path)
+        # On the file system of `path`, so that the rename is atomic.
+        with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as directory:
+            partial_path = Path(directory, path.name)
+            with partial_path.open("w", encoding="utf-8", newline="") as file:
+                file.writelines(format_tables(load_tables(workspace)))
+            partial_path.replace(path)
     except OSError as error:
         raise SafetyKgError(f"Cannot write {path}: {error.strerror}.") from error
-    finally:
-        partial_path.unlink(missing_ok=True)

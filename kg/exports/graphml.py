@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 _NUMBER_TYPES = {"integer": "long", "float": "double"}
 # XML 1.0 cannot hold most control characters, even escaped, so each becomes its Unicode control picture.
-# A parser would normalise the other three unless they are escaped.
+# A parser would normalise tab, line feed and carriage return unless they are escaped.
 _ESCAPES = str.maketrans(
     {chr(code): chr(0x2400 + code) for code in range(0x20)}
     | dict.fromkeys("\ufffe\uffff", "\ufffd")

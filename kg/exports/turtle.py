@@ -49,7 +49,8 @@ def _format_ontology(tables: Tables) -> str:
     graph = load_rdf_graph()
     parents = {row["source"]: row["target"] for row in iterate_rows(tables["BROADER"])}
     for row in iterate_rows(tables[CONCEPT_TYPE.name]):
-        if ((concept := CONCEPT[quote(row["id"])]), RDF.type, None) not in graph:
+        concept = CONCEPT[quote(row["id"])]
+        if (concept, RDF.type, None) not in graph:
             graph.add((concept, RDF.type, SKOS.Concept))
             graph.add((concept, SKOS.prefLabel, Literal(row["label"])))
             if row["id"] in parents:
@@ -67,12 +68,11 @@ def _build_iris(tables: Tables) -> dict[str, dict[Any, str]]:
         row[STEP.key]: f"{reports[row[STEP.key] >> POSITION_BITS]}/{row['position']}"
         for row in iterate_rows(tables[STEP.name].select([STEP.key, "position"]))
     }
-    return {REPORT.name: reports, STEP.name: steps} | {
-        node.name: {
-            key: f"urn:safety-kg:{node.name.lower()}:{quote(key)}" for key in tables[node.name]["id"].to_pylist()
-        }
-        for node in (CONCEPT_TYPE, TERM, VALUE)
-    }
+    iris = {REPORT.name: reports, STEP.name: steps}
+    for node in (CONCEPT_TYPE, TERM, VALUE):
+        keys = tables[node.name][node.key].to_pylist()
+        iris[node.name] = {key: f"urn:safety-kg:{node.name.lower()}:{quote(key)}" for key in keys}
+    return iris
 
 
 def format_turtle(tables: Tables) -> Iterator[str]:

@@ -90,8 +90,10 @@ def test_failure_leaves_the_existing_file(small_graph, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("graph.json", r"\.ttl.*\.graphml"), ("absent/graph.ttl", "Cannot write")]
+    ("name", "message"),
+    [("graph.json", r"\.ttl.*\.graphml"), ("absent/graph.ttl", "Cannot write"), ("file/graph.ttl", "Cannot write")],
 )
 def test_refuses_an_invalid_path(small_graph, tmp_path, name, message):
+    (tmp_path / "file").touch()
     with pytest.raises(kg.SafetyKgError, match=message):
         small_graph.export(tmp_path / name)
