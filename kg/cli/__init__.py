@@ -1,4 +1,4 @@
-"""The `kg` command. Command modules import the product inside their functions, so that `--help` stays quick."""
+"""The `kg` command. Command modules defer their imports to their functions, so that `--help` starts quickly."""
 
 import io
 import sys
@@ -63,7 +63,6 @@ app = typer.Typer(
 )
 for name, function in COMMANDS.items():
     app.command(name)(expand_option_groups(function))
-terms.app.command("discover")(expand_option_groups(segment.discover_terms))
 app.add_typer(terms.app, name="terms")
 
 

@@ -1,6 +1,7 @@
 """`kg demo`, `kg inspect`, `kg build`, `kg remove` and `kg extract`."""
 
 import dataclasses
+import shlex
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -123,5 +124,7 @@ def run_demo(
         questions.print_causes(["fall_to_lower_level"], options)
         print_notes(['\nkg similar "ammonia leaked from a corroded pipe"'], format)
         similar.print_similar_reports(dataclasses.replace(options, limit=3), "ammonia leaked from a corroded pipe")
-    command = f"kg serve --graph {graph}" if graph else "kg demo --graph example && kg serve --graph example"
+    command = "kg demo --graph example && kg serve --graph example"
+    if graph:
+        command = shlex.join(["kg", "serve", "--graph", str(graph)])
     print_notes([f"\nTo explore the example in a browser: {command}"], format)

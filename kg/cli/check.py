@@ -1,11 +1,10 @@
 """`kg check`."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from kg.cli.options import GraphOptions
+from kg.cli.options import GraphOptions, read_text_argument
 
 if TYPE_CHECKING:
     from kg.terminology.drafts import DraftAdvice
@@ -29,10 +28,6 @@ def print_draft_advice(
     """Suggest standard terms for a draft, and say what it leaves out."""
     from kg.cli.output import print_answer
     from kg.terminology.drafts import check_draft
-    from ontology.errors import SafetyKgError
 
-    try:
-        draft = sys.stdin.buffer.read().decode("utf-8-sig") if text == "-" else text
-    except UnicodeDecodeError as error:
-        raise SafetyKgError("Standard input is not UTF-8 text. Save the draft as UTF-8.") from error
-    print_answer(check_draft(options.open_workspace(), draft, language=language), options.format, _print_advice)
+    answer = check_draft(options.open_workspace(), read_text_argument(text), language=language)
+    print_answer(answer, options.format, _print_advice)

@@ -1,4 +1,4 @@
-"""Rows of counts as a safety engineer reads them: a label, a bar, "3 of 20 reports" and a quote."""
+"""The table format of counts: a label, a bar, "3 of 20 reports" and a quote."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -9,30 +9,28 @@ from rich.text import Text
 from kg.answers.answer import format_count
 from kg.answers.next_steps import OrderRow
 from kg.cli.output import print_line, to_single_line
+from kg.percentages import format_interval, format_percentage
 from queries.causes import CONDITION, NONE_STATED, ChainRow
 from queries.comparison import ComparisonRow
 from queries.counts import ConceptRow, Counts, Evidence
 from queries.next_steps import NextRow
 
 BAR_WIDTH = 12
-CAUSE_SECTION_LENGTH = 8
+CAUSE_SECTION_LIMIT = 8
 
 
 def format_bar(share: float) -> tuple[str, str]:
+    """Return a (text, style) pair for `print_line`."""
     full_count, eighths = divmod(round(share * BAR_WIDTH * 8), 8)
     return ("█" * full_count + " ▏▎▍▌▋▊▉"[eighths].strip()).ljust(BAR_WIDTH + 1), "cyan"
-
-
-def format_percentage(share: float) -> str:
-    return f"{share:.1%}" if 0 < share < 0.01 else f"{share:.0%}"
 
 
 def format_share(row: Counts) -> str:
     counts = f"{row.report_count:,} of {format_count(row.total_count)}"
     if not row.total_count:
         return counts
-    share, low, high = map(format_percentage, (row.report_count / row.total_count, row.ci_low, row.ci_high))
-    return f"{counts}, {share} ({low[:-1]}–{high})"
+    percentage = format_percentage(row.report_count / row.total_count)
+    return f"{counts}, {percentage} ({format_interval(row.ci_low, row.ci_high)})"
 
 
 def print_quote(evidence: Sequence[Evidence], indent: int = 6) -> None:
@@ -63,16 +61,17 @@ def print_order_rows(rows: Sequence[OrderRow]) -> None:
         print_line((" → ".join(row.labels), "bold"), f"  p = {row.probability:.2f} among all orders", indent=2)
 
 
-def print_cause_rows(rows: Sequence[ConceptRow], section_length: int | None = None) -> None:
-    """Print Conditions, then other causes, each cut to `section_length` rows."""
+def print_cause_rows(rows: Sequence[ConceptRow], section_limit: int | None = None) -> None:
+    """Print Conditions, then other causes, each limited to `section_limit` rows."""
     conditions = [row for row in rows if row.phase == CONDITION]
     others = [row for row in rows if row.phase not in (CONDITION, None)]
     none_stated = [row for row in rows if row.concept == NONE_STATED]
     for heading, section, last_rows in (("Conditions", conditions, none_stated), ("Events and actions", others, [])):
-        if shown := section[:section_length] + last_rows:
+        shown_rows = section[:section_limit]
+        if shown_rows or last_rows:
             print_line((heading, "underline"))
-            print_counts(shown)
-        if hidden_count := len(section) - len(section[:section_length]):
+            print_counts(shown_rows + last_rows)
+        if hidden_count := len(section) - len(shown_rows):
             print_line((f"… and {hidden_count} rarer ones: set --limit to see more.", "dim"), indent=2)
 
 
@@ -92,6 +91,6 @@ def print_comparison_rows(rows: Sequence[ComparisonRow]) -> None:
             counts = f"{row.report_count:,} of {format_count(row.compared_count)}"
             if row.concept != NONE_STATED:
                 counts += f" with such a cause ({row.total_count:,} in all)"
-            interval = f", {row.compared_ci_low:.0%}"[:-1] + f"–{row.compared_ci_high:.0%}"
+            interval = f", {format_interval(row.compared_ci_low, row.compared_ci_high)}"
             change = (f"  {row.change}", "bold yellow") if row.change else ""
             print_line(set_cell_size(row.value, value_width), format_bar(share), counts, interval, change, indent=2)

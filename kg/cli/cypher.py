@@ -1,13 +1,12 @@
-"""The commands for users' own Cypher."""
+"""`kg cypher`."""
 
 import json
-import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from kg.cli.options import EngineOptions
+from kg.cli.options import EngineOptions, read_text_argument
 from kg.defaults import CYPHER_ROW_LIMIT, CYPHER_TIMEOUT_SECONDS
 from ontology.errors import SafetyKgError
 
@@ -48,6 +47,6 @@ def print_query_result(
         name: _parse_json(name, value) for name, value in _parse_assignments("--parameter", parameter).items()
     }
     texts = _parse_assignments("--embed", embed)
-    text = sys.stdin.read() if query == "-" else query
-    answer = run_cypher(options.open_workspace(), text, parameters, embed=texts, limit=limit, timeout=timeout)
+    query = read_text_argument(query)
+    answer = run_cypher(options.open_workspace(), query, parameters, embed=texts, limit=limit, timeout=timeout)
     print_answer(answer, options.format)

@@ -1,4 +1,4 @@
-"""The command that writes the graph in a standard format."""
+"""`kg export`."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,8 +1,9 @@
-"""Groups of options that several commands share."""
+"""Options and arguments that several commands share."""
 
 import dataclasses
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 from kg.defaults import DEFAULT_DIRECTORY
+from ontology.errors import SafetyKgError
 
 if TYPE_CHECKING:
     from kg.answers.filters import Filters
@@ -95,22 +97,32 @@ class FileOptions:
         return build_read_options(dataclasses.asdict(self))
 
 
+def read_text_argument(argument: str) -> str:
+    """Return `argument`, or standard input if it is "-"."""
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig") if argument == "-" else argument
+    except UnicodeDecodeError as error:
+        raise SafetyKgError(f"Standard input is not UTF-8 at byte {error.start}. Save the text as UTF-8.") from error
+
+
 def expand_option_groups(function: Callable[..., None]) -> Callable[..., None]:
     """Present each dataclass parameter of `function` to Typer as that dataclass's fields."""
     parameters = inspect.signature(function).parameters.values()
-    groups: dict[str, Any] = {p.name: p.annotation for p in parameters if dataclasses.is_dataclass(p.annotation)}
-    fields = {name: dataclasses.fields(group) for name, group in groups.items()}
+    groups: dict[str, Any] = {
+        parameter.name: parameter.annotation
+        for parameter in parameters
+        if dataclasses.is_dataclass(parameter.annotation)
+    }
     keyword_only = inspect.Parameter.KEYWORD_ONLY
-    expanded = [parameter.replace(kind=keyword_only) for parameter in parameters if parameter.name not in groups] + [
-        inspect.Parameter(field.name, keyword_only, default=field.default, annotation=field.type)
-        for group_fields in fields.values()
-        for field in group_fields
-    ]
+    expanded = [parameter.replace(kind=keyword_only) for parameter in parameters if parameter.name not in groups]
+    for group in groups.values():
+        expanded += inspect.signature(group).parameters.values()
 
     @functools.wraps(function)
     def run_command(**values: Any) -> None:
-        options = {name: groups[name](**{f.name: values.pop(f.name) for f in fields[name]}) for name in groups}
-        function(**values, **options)
+        for name, group in groups.items():
+            values[name] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
+        function(**values)
 
     run_command.__signature__ = inspect.Signature(expanded)  # type: ignore[attr-defined]
     run_command.__annotations__ = {parameter.name: parameter.annotation for parameter in expanded}

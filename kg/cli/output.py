@@ -1,4 +1,4 @@
-"""Printing rows as JSON Lines, as CSV, or for a person to read."""
+"""Printing rows as JSON Lines, as CSV, or in the table format."""
 
 import re
 import sys
@@ -29,7 +29,7 @@ def get_console() -> Console:
 
 
 def replace_controls(text: str) -> str:
-    """Replace control characters, which a terminal would obey, one for one so that offsets hold."""
+    """Replace each control character, which a terminal would interpret, with one space, so offsets stay valid."""
     return _CONTROL_CHARACTER.sub(" ", text)
 
 
@@ -49,7 +49,7 @@ def print_line(*parts: str | tuple[str, str] | Text, indent: int = 0) -> None:
 
 
 def print_notes(notes: Iterable[str], output_format: OutputFormat) -> None:
-    """Notes are part of a table; with the other formats they go to standard error."""
+    """Print `notes` to standard output in the table format, and to standard error in the others."""
     for note in notes:
         if output_format == "table":
             print_line((note, "dim"))
@@ -74,7 +74,9 @@ def print_table(rows: Sequence[Any]) -> None:
 def _format_value(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(_format_value, value))
-    return f"{value:.4g}" if isinstance(value, float) and abs(value) < 1 else "" if value is None else str(value)
+    if isinstance(value, float) and abs(value) < 1:
+        return f"{value:.4g}"
+    return "" if value is None else str(value)
 
 
 def write_rows(rows: Iterable[Any], columns: Sequence[str], output_format: OutputFormat) -> None:
@@ -88,7 +90,7 @@ def write_rows(rows: Iterable[Any], columns: Sequence[str], output_format: Outpu
 def print_answer[Row](
     answer: Answer[Row], output_format: OutputFormat, print_rows: Callable[[list[Row]], None] = print_table
 ) -> None:
-    """`print_rows` draws the table format."""
+    """Print the title, rows and notes of `answer`; `print_rows` is called only for the table format."""
     if output_format == "table":
         print_line((answer.title, "bold"), "\n")
         if answer.rows:
@@ -101,7 +103,7 @@ def print_answer[Row](
 
 
 def print_record[Row: msgspec.Struct](row: Row, output_format: OutputFormat, print_row: Callable[[Row], None]) -> None:
-    """Print a result that is one object; `print_row` draws the table format."""
+    """Print a result that is one object; `print_row` is called only for the table format."""
     if output_format == "table":
         print_row(row)
     else:

@@ -1,4 +1,4 @@
-"""Progress on standard error: a bar on a terminal, otherwise an occasional line."""
+"""Progress on standard error: a bar on a terminal, otherwise one line for each stage or `LOG_INTERVAL_SECONDS`."""
 
 import sys
 import time
@@ -37,7 +37,7 @@ class ProgressDisplay:
             self._bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
             self._bar.add_task(self._stage)
             self._bar.start()
-            # An error in mid-stage would otherwise leave the cursor hidden.
+            # An error during a stage would otherwise leave the cursor hidden.
             atexit.register(self._bar.stop)
         self._bar.update(self._bar.task_ids[0], description=self._stage, completed=done_count, total=total_count)
         if done_count >= total_count:

@@ -64,10 +64,14 @@ def print_causes(
         answer = answer_causes(
             snapshot, concepts, groups=groups, chains=chains, by=by, limit=options.limit, **options.filters
         )
-    section_length = None if options.limit else count_tables.CAUSE_SECTION_LENGTH
-    print_rows: Callable[[list[Any]], None] = partial(count_tables.print_cause_rows, section_length=section_length)
-    if chains or by:
-        print_rows = count_tables.print_chain_rows if chains else count_tables.print_comparison_rows
+    print_rows: Callable[[list[Any]], None]
+    if chains:
+        print_rows = count_tables.print_chain_rows
+    elif by:
+        print_rows = count_tables.print_comparison_rows
+    else:
+        section_limit = None if options.limit else count_tables.CAUSE_SECTION_LIMIT
+        print_rows = partial(count_tables.print_cause_rows, section_limit=section_limit)
     print_answer(answer, options.format, print_rows)
 
 

@@ -1,4 +1,4 @@
-"""Reports and graph sizes, for a person to read."""
+"""The table format of reports and graph statistics."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -22,8 +22,8 @@ PHASE_STYLES = {
 }
 
 
-def format_excerpt(text: str) -> str:
-    return to_single_line(text[:EXCERPT_LENGTH]) + "…" * (len(text) > EXCERPT_LENGTH)
+def _format_excerpt(text: str) -> str:
+    return to_single_line(text[:EXCERPT_LENGTH]) + ("…" if len(text) > EXCERPT_LENGTH else "")
 
 
 def print_stats_table(stats: Stats) -> None:
@@ -46,12 +46,12 @@ def print_stats_table(stats: Stats) -> None:
 def print_report_rows(rows: Sequence[ReportRow]) -> None:
     for row in rows:
         print_line((row.id, "bold"), (f"  {row.date or 'no date'}", "dim"))
-        print_line(format_excerpt(row.text), indent=2)
+        print_line(_format_excerpt(row.text), indent=2)
 
 
 def print_report_detail(report: ReportDetail) -> None:
     print_line((report.id, "bold"), (f"  {report.date or 'no date'}  {report.source}", "dim"))
-    print_line(("; ".join(f"{name}: {format_excerpt(value)}" for name, value in report.fields.items()), "dim"), "\n")
+    print_line(("; ".join(f"{name}: {_format_excerpt(value)}" for name, value in report.fields.items()), "dim"), "\n")
     text = Text(replace_controls(report.text))
     for step in report.steps:
         for start, end in step.spans:
@@ -69,5 +69,6 @@ def print_report_detail(report: ReportDetail) -> None:
     for entity_type, texts in sorted(mentions.items()):
         print_line((f"{entity_type}: ", "bold"), ", ".join(texts))
     if report.correction_count:
-        stale = f", {report.stale_correction_count} of them stale and not applied" * bool(report.stale_correction_count)
-        print_line(f"\nThis report has {format_count(report.correction_count, 'correction')}{stale}.")
+        stale_count = report.stale_correction_count
+        suffix = f", {stale_count} of them stale and not applied" if stale_count else ""
+        print_line(f"\nThis report has {format_count(report.correction_count, 'correction')}{suffix}.")

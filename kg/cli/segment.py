@@ -1,4 +1,4 @@
-"""`kg segment` and `kg terms discover`."""
+"""`kg segment`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -32,11 +32,3 @@ def segment_file(
 
     answer = segment_source(options.open_workspace(), file, file_options.to_read_options(), method)
     print_answer(answer, options.format, _print_rows)
-
-
-def discover_terms(options: GraphOptions) -> None:
-    """Find the long terms of the Chinese and Japanese reports again, and list them."""
-    from kg.cli.output import print_answer
-    from kg.segmentation import rediscover_terms
-
-    print_answer(rediscover_terms(options.open_workspace()), options.format)

@@ -19,12 +19,14 @@ def print_similar_reports(
     from kg.cli.output import print_answer
     from kg.cli.similar_tables import print_neighbour_rows, print_similar_rows
 
-    if (text is not None) + (report is not None) + search_all != 1:
+    if [text is not None, report is not None, search_all].count(True) != 1:
         raise SafetyKgError("Give exactly one of a text to search for, --report ID and --all.")
     if search_all:
         with options.open_workspace().read() as snapshot:
-            all_rows = find_all_neighbours(snapshot, limit=options.limit or DEFAULT_NEIGHBOUR_COUNT, **options.filters)
-        print_answer(all_rows, options.format, print_neighbour_rows)
+            neighbours = find_all_neighbours(
+                snapshot, limit=options.limit or DEFAULT_NEIGHBOUR_COUNT, **options.filters
+            )
+        print_answer(neighbours, options.format, print_neighbour_rows)
         return
     with options.open_workspace().read() as snapshot:
         answer = find_similar_reports(

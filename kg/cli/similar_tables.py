@@ -1,4 +1,4 @@
-"""Similar incidents and briefings, for a person to read."""
+"""The table format of similar incidents and briefings, and the CSV rows of a briefing."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -70,11 +70,13 @@ def flatten_briefing(briefing: Briefing) -> Iterator[dict[str, Any]]:
     if briefing.warning:
         yield build_row("Warning", briefing.warning)
     for section in briefing.sections:
-        yield from (build_row(section.title, row.evidence[0].text, **msgspec.to_builtins(row)) for row in section.rows)
+        for row in section.rows:
+            yield build_row(section.title, row.evidence[0].text, **msgspec.to_builtins(row))
         yield build_row(section.title, section.note or "")
-    yield from (build_row(CASES_TITLE, case.text, report_ids=[case.id]) for case in briefing.cases)
+    for case in briefing.cases:
+        yield build_row(CASES_TITLE, case.text, report_ids=[case.id])
     for item in briefing.guidance:
-        yield from (
-            build_row(GUIDANCE_TITLE, text, label=item.label, concepts=[item.concept]) for text in item.controls
-        )
-    yield from (build_row("Notes", note) for note in briefing.notes)
+        for control in item.controls:
+            yield build_row(GUIDANCE_TITLE, control, label=item.label, concepts=[item.concept])
+    for note in briefing.notes:
+        yield build_row("Notes", note)

@@ -1,4 +1,4 @@
-"""The command that loads Neo4j."""
+"""`kg sync`."""
 
 from typing import TYPE_CHECKING, Annotated
 

@@ -12,18 +12,20 @@ if TYPE_CHECKING:
 SHOWN_VARIANT_COUNT = 5
 
 
-def print_term_rows(rows: list[TermRow]) -> None:
-    def format_variants(row: TermRow) -> list[str]:
-        variants = [f"{variant.text} ({variant.report_count:,})" for variant in row.variants[:SHOWN_VARIANT_COUNT]]
-        return variants + [f"{row.variant_count - len(variants):,} more"] * (row.variant_count > len(variants))
+def _format_variants(row: TermRow) -> list[str]:
+    variants = [f"{variant.text} ({variant.report_count:,})" for variant in row.variants[:SHOWN_VARIANT_COUNT]]
+    hidden_count = row.variant_count - len(variants)
+    return [*variants, f"{hidden_count:,} more"] if hidden_count > 0 else variants
 
+
+def print_term_rows(rows: list[TermRow]) -> None:
     print_table(
         [
             {
                 "concept": row.concept,
                 "kind": row.kind,
                 "reports": f"{row.report_count:,} of {row.total_count:,}",
-                "variants": format_variants(row),
+                "variants": _format_variants(row),
             }
             for row in rows
         ]

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from kg.terminology.decisions import DecisionRow
     from kg.terminology.edits import TermEdit
 
-FILE_LIMIT = 500
+REVIEW_FILE_ROW_LIMIT = 500
 TermType = Annotated[str | None, Option("--type", metavar="TYPE", help="An entity type, such as Equipment.")]
 Language = Annotated[str | None, Option(metavar="CODE", help="A language: en, ja, zh or it.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Of a CSV file, such as cp1252, cp932 or gb18030.")]
@@ -70,7 +70,7 @@ def print_review(
     from kg.terminology.review import DEFAULT_LIMIT, review_terms
     from kg.terminology.review_files import write_review_file
 
-    limit = options.limit or (FILE_LIMIT if output else DEFAULT_LIMIT)
+    limit = options.limit or (REVIEW_FILE_ROW_LIMIT if output else DEFAULT_LIMIT)
     with options.open_workspace().read() as snapshot:
         answer = review_terms(snapshot, type=term_type, limit=limit, **options.filters)
     if output:
@@ -143,6 +143,13 @@ def prefer_label(
     _apply_edits(options, [PreferLabel(label, concept, language)])
 
 
+def _parse_id_range(text: str) -> range:
+    match = re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", text)
+    if not match or not (id_range := range(int(match[1]), int(match[2] or match[1]) + 1)):
+        raise BadParameter(f"{text!r} is neither an id nor an ascending range such as 4-90", param_hint="ID")
+    return id_range
+
+
 def undo_decisions(
     ids: Annotated[list[str], Argument(metavar="ID", help="A decision's id, or a range such as 4-90.")],
     options: GraphOptions,
@@ -153,12 +160,10 @@ def undo_decisions(
 
     stored_ids = [row.id for row in list_decisions(options.open_workspace()).rows]
     decision_ids = []
-    for text in ids:
-        if not (match := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", text)):
-            raise BadParameter(f"{text!r} is neither an id nor a range such as 4-90", param_hint="ID")
-        first, last = int(match[1]), int(match[2] or match[1])
-        decision_ids += [id_ for id_ in stored_ids if first <= id_ <= last] or [first]
-    _apply_edits(options, [UndoDecision(id_) for id_ in dict.fromkeys(decision_ids)])
+    for id_range in map(_parse_id_range, ids):
+        # A range without a stored decision passes on its first id, which `decide_terms` reports as unknown.
+        decision_ids += [stored_id for stored_id in stored_ids if stored_id in id_range] or [id_range.start]
+    _apply_edits(options, [UndoDecision(decision_id) for decision_id in dict.fromkeys(decision_ids)])
 
 
 def print_decisions(
@@ -218,6 +223,14 @@ def write_map(output: Output, options: EngineOptions, term_type: TermType = None
     print_notes([f"Wrote {output}."], options.format)
 
 
+def discover_terms(options: GraphOptions) -> None:
+    """Find the long terms of the Chinese and Japanese reports again, and list them."""
+    from kg.cli.output import print_answer
+    from kg.segmentation import rediscover_terms
+
+    print_answer(rediscover_terms(options.open_workspace()), options.format)
+
+
 SUBCOMMANDS: dict[str, Callable[..., None]] = {
     "link": print_links,
     "review": print_review,
@@ -232,6 +245,7 @@ SUBCOMMANDS: dict[str, Callable[..., None]] = {
     "import": import_file,
     "export": export_file,
     "map": write_map,
+    "discover": discover_terms,
 }
 
 app = Typer(rich_markup_mode=None)

@@ -5,10 +5,12 @@ import io
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from kg.building import EXAMPLE_PATH
+from kg.cli.count_tables import format_share
 from tests.support import write_csv
 
 COUNT_FIELDS = {"report_count", "total_count", "ci_low", "ci_high", "evidence"}
@@ -113,3 +115,26 @@ def test_closed_pipe_is_no_error_message(example_directory):
     result = subprocess.run(command, stdout=write_end, stderr=subprocess.PIPE, text=True)
     os.close(write_end)
     assert "Error" not in result.stderr
+
+
+def test_share_near_all_or_none_is_not_rounded_to_it():
+    row = SimpleNamespace(report_count=299, total_count=300, ci_low=0.981, ci_high=0.999)
+    assert format_share(row) == "299 of 300 reports, 99.7% (98–99.9%)"
+    row = SimpleNamespace(report_count=1, total_count=300, ci_low=0.001, ci_high=0.019)
+    assert format_share(row) == "1 of 300 reports, 0.3% (0.1–2%)"
+
+
+def test_standard_input_is_read_as_utf8(example_directory):
+    command = [sys.executable, "-m", "kg", "cypher", "-", "--format", "json", "--graph", example_directory]
+    query = "RETURN 'é' AS letter"
+    result = subprocess.run(command, input=query.encode("utf-8-sig"), capture_output=True)
+    assert result.stdout.decode() == '{"letter":"é"}\n'
+    result = subprocess.run(command, input=query.encode("cp1252"), capture_output=True)
+    assert b"not UTF-8 at byte 8" in result.stderr
+
+
+def test_descending_range_undoes_no_decision(run_kg, graph_copy):
+    options = ("--graph", graph_copy.workspace.directory, "--format", "json")
+    first, last = (row["id"] for row in run_kg("terms", "reject", "zorblet", "quillet", *options).rows)
+    assert "ascending range" in run_kg("terms", "undo", f"{last}-{first}", *options, expected_status=2).stderr
+    assert len(run_kg("terms", "decisions", *options).rows) == 2
