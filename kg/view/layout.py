@@ -1,4 +1,4 @@
-"""Node positions, computed before the page opens so that the picture is still and the same every time."""
+"""Node positions, computed before the page opens so that the diagram is static and deterministic."""
 
 from collections import defaultdict
 from itertools import combinations
@@ -14,12 +14,13 @@ ROW_HEIGHT = 100
 BOW_TIE_COLUMN_WIDTH = 330
 BOW_TIE_ROW_HEIGHT = 58
 MAX_PASS_COUNT = 4
-# Above this, only a long report gets here, and time order is a good enough order.
+# Only the diagram of a long report has more nodes; they stay in time order.
 MAX_OPTIMIZED_NODE_COUNT = 80
 # An edge closer than this many rows to a third node seems to end there.
 MIN_CLEARANCE = 0.35
 OVERLAP_PENALTY = 8.0
-# An edge within a column is drawn as an arc, which sweeps over the labels beside it if it is long.
+CAUSE_EDGE_WEIGHT = 3
+# An edge within a column is drawn as an arc, which covers the labels beside it if it is long.
 ARC_PENALTY = 4.0
 
 type Point = tuple[float, float]
@@ -45,31 +46,31 @@ def compute_layout(diagram: Diagram) -> tuple[list[Point], list[Lane]]:
         column_count += 1 + max((node.depth for node in diagram.nodes if node.lane == title), default=0)
         lanes.append(Lane(title, (first_columns[title] - 0.5) * width, (column_count - 0.5) * width))
     columns = np.array([first_columns[node.lane] + node.depth for node in diagram.nodes], float)
-    members = defaultdict(list)
+    indexes_by_column = defaultdict(list)
     for index, column in enumerate(columns):
-        members[column].append(index)
+        indexes_by_column[column].append(index)
     rows = np.zeros(len(columns))
-    for indexes in members.values():
+    for indexes in indexes_by_column.values():
         rows[indexes] = np.arange(len(indexes)) - (len(indexes) - 1) / 2
     if diagram.edges and not is_bow_tie and len(columns) <= MAX_OPTIMIZED_NODE_COUNT:
-        _reorder_rows(diagram, columns, rows, list(members.values()))
+        _reorder_rows(diagram, columns, rows, list(indexes_by_column.values()))
     return list(zip((columns * width).tolist(), (rows * height).tolist(), strict=True)), lanes
 
 
 def _reorder_rows(
-    diagram: Diagram, columns: NDArray[np.float64], rows: NDArray[np.float64], members: list[list[int]]
+    diagram: Diagram, columns: NDArray[np.float64], rows: NDArray[np.float64], column_indexes: list[list[int]]
 ) -> None:
     """Swap `rows` within each column while that makes heavy edges shorter, or moves them off other nodes."""
     indexes = {node.id: index for index, node in enumerate(diagram.nodes)}
     sources, targets = np.array([(indexes[edge.source], indexes[edge.target]) for edge in diagram.edges]).T
-    weights = np.array(
-        [(edge.report_count or 1) ** 1.5 * (1 + 2 * (edge.kind == "cause")) for edge in diagram.edges], float
-    )
+    weights = np.array([edge.report_count or 1 for edge in diagram.edges]) ** 1.5
+    weights *= [CAUSE_EDGE_WEIGHT if edge.kind == "cause" else 1 for edge in diagram.edges]
     spans = (columns[targets] - columns[sources])[:, None]
     weights *= np.where(spans[:, 0] == 0, ARC_PENALTY, 1)
     fractions = (columns - columns[sources, None]) / np.where(spans == 0, np.inf, spans)
-    # Each pair is an edge and a node in a column that it crosses, at `progress` of the way to the target's row.
+    # Each pair is an edge and a node in a column that it crosses.
     edges, nodes = np.nonzero((fractions > 0) & (fractions < 1))
+    # The fraction of the way to the target's row at that column; smoothstep approximates the drawn Bézier curve.
     progress = fractions[edges, nodes] ** 2 * (3 - 2 * fractions[edges, nodes])
     starts, ends, overlap_weights = sources[edges], targets[edges], OVERLAP_PENALTY * weights[edges]
 
@@ -80,7 +81,7 @@ def _reorder_rows(
     best_cost = compute_cost()
     for _ in range(MAX_PASS_COUNT):
         previous_cost = best_cost
-        for first, second in (pair for column in members for pair in combinations(column, 2)):
+        for first, second in (pair for column in column_indexes for pair in combinations(column, 2)):
             rows[first], rows[second] = rows[second], rows[first]
             if (cost := compute_cost()) < best_cost:
                 best_cost = cost

@@ -16,9 +16,9 @@ LIBRARY_FILE = "vis-network.min.js"
 
 def find_library_directory() -> Path:
     """Return the directory of the vis-network script that pyvis bundles, without the cost of importing pyvis."""
-    specification = find_spec("pyvis")
-    assert specification and specification.origin
-    return Path(specification.origin).parent / "lib" / "vis-9.1.2"
+    module_spec = find_spec("pyvis")
+    assert module_spec and module_spec.origin
+    return Path(module_spec.origin).parent / "lib" / "vis-9.1.2"
 
 
 def build_network_data(diagram: Diagram) -> dict[str, Any]:

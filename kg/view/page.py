@@ -35,7 +35,7 @@ class GraphView:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML file that opens offline."""
         path = Path(path).expanduser()
-        # The check also keeps a slip of the keyboard from overwriting a file of reports.
+        # The check also keeps a mistyped path from overwriting a file of reports.
         if path.suffix.lower() not in HTML_SUFFIXES:
             raise SafetyKgError(f"Cannot save a diagram as {path.name!r}: use the extension .html.")
         try:

@@ -29,7 +29,7 @@ ERROR_TEMPLATE = "error.html"
 
 
 def _run_handler(context: Context, handler: Handler, template: str, needs_graph: bool) -> Response:
-    """Show an error that the user can correct on the same page, where the form is."""
+    """Run `handler`, and render `template` with its result. A `SafetyKgError` is shown beside the page's form."""
     try:
         if needs_graph and not context.workbench.has_graph():
             return RedirectResponse("/upload", 303)
@@ -38,7 +38,7 @@ def _run_handler(context: Context, handler: Handler, template: str, needs_graph:
         return render_page(context, template, {"error": str(error)}, 400)
     if isinstance(result, Response):
         return result
-    if context.get_text("format") == "csv" and "answer" in result:
+    if context.is_csv and "answer" in result:
         return send_csv(result["answer"], Path(template).stem)
     return render_page(context, template, result)
 
@@ -55,15 +55,15 @@ def _create_route(rule: str, handler: Handler, template: str = ERROR_TEMPLATE, *
     return Route(path, handle_request, methods=[method])
 
 
-async def _report_health(request: Request) -> Response:
+async def _send_health_status(request: Request) -> Response:
     return PlainTextResponse("ok")
 
 
-def _show_failure(request: Request, error: Exception) -> Response:
+def _render_error_page(request: Request, error: Exception) -> Response:
     is_missing = getattr(error, "status_code", None) == 404
     message = "There is no such page." if is_missing else "The page failed. The server's log has the details."
     context = Context(request.app.state.workbench, "/", ImmutableMultiDict())
-    # Anyone can ask for a missing file under /static/, so the page must hold nothing of the graph.
+    # A request under /static/ needs no token, so this page must contain no data from the graph.
     values: dict[str, object] = {"error": message, "manifest": None, "pending": [], "job": None}
     return render_page(context, ERROR_TEMPLATE, values, 404 if is_missing else 500)
 
@@ -101,7 +101,7 @@ def _list_routes() -> list[Route | Mount]:
         _create_route("GET /progress", building.show_progress, "progress.html", needs_graph=False),
         _create_route("GET /login", lambda _: {}, "login.html", needs_graph=False),
         _create_route("POST /login", login.sign_in, "login.html", needs_graph=False),
-        Route("/health", _report_health),
+        Route("/health", _send_health_status),
         Mount("/static/library", StaticFiles(directory=find_library_directory())),
         Mount("/static/view", StaticFiles(directory=STATIC_DIRECTORY)),
         Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
@@ -122,7 +122,7 @@ def create_app(workspace: Workspace, policy: AccessPolicy) -> Starlette:
     app = Starlette(
         routes=_list_routes(),
         middleware=[Middleware(SecurityMiddleware, policy=policy)],
-        exception_handlers={404: _show_failure, 500: _show_failure},
+        exception_handlers={404: _render_error_page, 500: _render_error_page},
         lifespan=manage_lifespan,
     )
     app.state.workbench = workbench

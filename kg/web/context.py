@@ -1,4 +1,4 @@
-"""One request, as a page handler sees it: its parameters, its filters and the URLs that keep them."""
+"""The context of one request: its parameters, its filters, and URLs that preserve them."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -20,11 +20,12 @@ type PageResult = dict[str, Any] | Response
 type Parameters = Mapping[str, Any]
 
 FILTER_NAMES = ("since", "until", "where", "with", "without")
-_QUARTER_MONTHS = 3
+# The first and last month of each quarter; "" is the whole year.
+_MONTH_RANGES = {"": (1, 12), "1": (1, 3), "2": (4, 6), "3": (7, 9), "4": (10, 12)}
 
 
 def build_url(path: str, parameters: Parameters) -> str:
-    """A list repeats its parameter; None and "" leave it out."""
+    """Return `path` with a query string. A list value repeats its parameter; None and "" omit it."""
     query = urlencode({name: value for name, value in parameters.items() if value not in (None, "")}, doseq=True)
     return f"{path}?{query}" if query else path
 
@@ -57,6 +58,10 @@ class Context:
             raise SafetyKgError(f"The parameter {name} needs a whole number of 0 or more, not {text!r}.")
         return int(text)
 
+    def get_row_limit(self, default: int) -> int | None:
+        """Return the parameter `limit`, or None for a CSV download, which has every row."""
+        return None if self.is_csv else self.get_integer("limit", default)
+
     def get_local_url(self, name: str) -> str:
         """Return the URL in the parameter `name`, or the home page if it leads out of the workbench."""
         url = self.get_text(name)
@@ -65,6 +70,10 @@ class Context:
     @cached_property
     def manifest(self) -> Manifest | None:
         return self.workbench.find_manifest()
+
+    @property
+    def is_csv(self) -> bool:
+        return self.get_text("format") == "csv"
 
     @property
     def filters(self) -> Filters:
@@ -93,14 +102,17 @@ class Context:
     def narrow_to_group(self, field: str, value: str) -> Parameters:
         """Return the filters that keep only the group `value` of `field`, within the present filters."""
         if field not in PERIODS or (self.manifest and field in self.manifest.categories):
-            form = normalize_term(field)
-            others = [item for item in self.get_list("where") if normalize_term(item.partition("=")[0]) != form]
-            return {"where": [*others, f"{field}={value}"]}
+            other_conditions = [
+                condition
+                for condition in self.get_list("where")
+                if normalize_term(condition.partition("=")[0]) != normalize_term(field)
+            ]
+            return {"where": [*other_conditions, f"{field}={value}"]}
         year, _, quarter = value.partition("-Q")
-        first, last = (int(quarter) * _QUARTER_MONTHS - 2, int(quarter) * _QUARTER_MONTHS) if quarter else (1, 12)
-        since, until = f"{year:0>4}-{first:02}", f"{year:0>4}-{last:02}"
+        first_month, last_month = _MONTH_RANGES[quarter]
+        since, until = f"{year:0>4}-{first_month:02}", f"{year:0>4}-{last_month:02}"
         return {
             "since": max(since, self.get_text("since", since), key=_split_date),
-            # A date without a month or a day stands for the last one.
+            # 99 sorts a year or a month after every day within it, because `until` includes all of them.
             "until": min(until, self.get_text("until", until), key=lambda text: [*_split_date(text), 99]),
         }

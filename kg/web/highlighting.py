@@ -1,6 +1,7 @@
 """Report text as HTML, with spans marked by their code point offsets."""
 
-from collections.abc import Iterable, Mapping
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from markupsafe import Markup, escape
@@ -22,29 +23,29 @@ class Highlight(Struct, frozen=True):
     first_attributes: Mapping[str, object] = {}
 
 
-def highlight_text(text: str, highlights: Iterable[Highlight]) -> Markup:
+def highlight_text(text: str, highlights: Sequence[Highlight]) -> Markup:
     """Return HTML whose text content is exactly `text`. Highlights may overlap; earlier ones enclose later ones."""
-    ordered = sorted(enumerate(highlights), key=lambda item: -item[1].start)
-    boundaries = (offset for _, item in ordered for offset in (item.start, item.end))
+    boundaries = {offset for highlight in highlights for offset in (highlight.start, highlight.end)}
     offsets = sorted({0, len(text), *(offset for offset in boundaries if 0 < offset < len(text))})
-    pieces, active = [], list[tuple[int, Highlight]]()
-    for start, end in pairwise(offsets):
-        while ordered and ordered[-1][1].start <= start:
-            active.append(ordered.pop())
-        active = [entry for entry in active if entry[1].end > start]
+    enclosing_highlights: list[list[Highlight]] = [[] for _ in offsets]
+    for highlight in highlights:
+        for index in range(bisect_left(offsets, highlight.start), bisect_left(offsets, highlight.end)):
+            enclosing_highlights[index].append(highlight)
+    pieces = []
+    for index, (start, end) in enumerate(pairwise(offsets)):
         # An HTML parser drops a literal carriage return, which would shift the offsets of a selection.
         content = escape(text[start:end]).replace("\r", Markup("&#13;"))
-        for _, item in sorted(active, key=lambda entry: -entry[0]):
-            attributes = {**item.attributes, **(item.first_attributes if item.start == start else {})}
+        for highlight in reversed(enclosing_highlights[index]):
+            attributes = {**highlight.attributes, **(highlight.first_attributes if highlight.start == start else {})}
             markup = Markup().join(Markup(' {}="{}"').format(*attribute) for attribute in attributes.items())
-            content = _ELEMENT.format(tag=item.tag, attributes=markup, content=content)
+            content = _ELEMENT.format(tag=highlight.tag, attributes=markup, content=content)
         pieces.append(content)
     return Markup().join(pieces)
 
 
 def highlight_evidence(evidence: Evidence) -> Markup:
     start = evidence.text.find(evidence.phrase)
-    return highlight_text(evidence.text, [Highlight(start, start + len(evidence.phrase), "mark")] * (start >= 0))
+    return highlight_text(evidence.text, [Highlight(start, start + len(evidence.phrase), "mark")] if start >= 0 else [])
 
 
 def highlight_report(report: ReportDetail) -> Markup:

@@ -1,10 +1,11 @@
-"""Updates that run in the background, one at a time, while pages keep answering."""
+"""The state of an update that runs in a background thread."""
 
 import logging
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from kg.workspace import Workspace
 from ontology.errors import SafetyKgError
 
 logger = logging.getLogger(__name__)
@@ -27,18 +28,13 @@ class Job:
     def record_progress(self, stage: str, done_count: int, total_count: int) -> None:
         self.stage, self.done_count, self.total_count = stage, done_count, total_count
 
-    def start(self, work: Callable[[], list[str]], finish: Callable[[], None]) -> None:
-        """Run `work`, then `finish` whatever its outcome. An update is atomic, so an exit may interrupt it."""
-
-        def run_work() -> None:
-            try:
-                self.lines = work()
-            except (SafetyKgError, OSError) as error:
-                self.error = str(error)
-            except Exception as error:
-                logger.exception("%s failed", self.title)
-                self.error = f"Unexpected {type(error).__name__}; the server's log has the details."
-            self.is_running = False
-            finish()
-
-        threading.Thread(target=run_work, daemon=True).start()
+    def run_update(self, update: Callable[[Workspace], list[str]], directory: Path) -> None:
+        """Run `update` on the graph in `directory`, and record its progress and its result or error."""
+        try:
+            self.lines = update(Workspace(directory, progress=self.record_progress))
+        except (SafetyKgError, OSError) as error:
+            self.error = str(error)
+        except Exception as error:
+            logger.exception("%s failed", self.title)
+            self.error = f"Unexpected {type(error).__name__}; the server's log has the details."
+        self.is_running = False

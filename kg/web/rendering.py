@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from jinja2 import Environment, FileSystemLoader, PackageLoader
-from jinja2.loaders import ChoiceLoader
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PackageLoader
 from starlette.responses import HTMLResponse, Response
 
 from kg.answers.answer import Answer, format_count
+from kg.percentages import format_interval, format_percentage
 from kg.tabular import write_csv
 from kg.view.network import TEMPLATE_DIRECTORY
 from kg.web.context import FILTER_NAMES, Context, build_url
@@ -18,17 +18,15 @@ from kg.web.highlighting import highlight_evidence
 from kg.web.security import MAX_UPLOAD_MEGABYTES
 
 
-def _format_percentage(share: float) -> str:
-    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
-
-
 def _format_cell(value: Any) -> str:
     if isinstance(value, dict | list | tuple):
         return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
-    return "" if value is None else f"{value:.6g}" if isinstance(value, float) and abs(value) < 1 else str(value)
+    if isinstance(value, float) and abs(value) < 1:
+        return f"{value:.6g}"
+    return "" if value is None else str(value)
 
 
-def _link_report(report_id: str) -> str:
+def _build_report_url(report_id: str) -> str:
     return build_url("/report", {"id": report_id})
 
 
@@ -41,13 +39,14 @@ def get_environment() -> Environment:
     environment.filters |= {
         "number": "{:,}".format,
         "counted": format_count,
-        "percentage": _format_percentage,
+        "percentage": format_percentage,
         "cell": _format_cell,
         "highlighted": highlight_evidence,
     }
     environment.globals |= {
-        "report_url": _link_report,
+        "report_url": _build_report_url,
         "build_url": build_url,
+        "format_interval": format_interval,
         "FILTER_NAMES": FILTER_NAMES,
         "MAX_UPLOAD_MEGABYTES": MAX_UPLOAD_MEGABYTES,
     }
@@ -55,9 +54,13 @@ def get_environment() -> Environment:
 
 
 def render_page(context: Context, template: str, values: dict[str, Any], status_code: int = 200) -> Response:
-    workbench = context.workbench
-    common = {"page": context, "manifest": context.manifest, "pending": workbench.pending.list_edits()}
-    html = get_environment().get_template(template).render(common | {"job": workbench.job} | context.values | values)
+    defaults = {
+        "page": context,
+        "manifest": context.manifest,
+        "pending": context.workbench.pending.list_edits(),
+        "job": context.workbench.job,
+    }
+    html = get_environment().get_template(template).render(defaults | context.values | values)
     return HTMLResponse(html, status_code)
 
 

@@ -1,4 +1,4 @@
-"""Who may use the workbench: the checks on Host, Origin, token and body size, and the security headers."""
+"""Access control: the checks on Host, Origin, token and body size, and the security headers."""
 
 import hmac
 import ipaddress
@@ -50,10 +50,10 @@ class AccessPolicy:
         # DNS rebinding needs a name, so any address is safe; the token protects those that are not loopback.
         return is_loopback(host) or host in self.host_names or bool(self.token and _parse_address(host))
 
-    def is_token(self, text: str) -> bool:
+    def is_valid_token(self, text: str) -> bool:
         return hmac.compare_digest(text.encode(), (self.token or "").encode())
 
-    def compute_session(self) -> str:
+    def compute_session_cookie(self) -> str:
         """Return the value of the cookie, which does not reveal the token."""
         return hmac.new((self.token or "").encode(), b"session", "sha256").hexdigest()
 
@@ -61,8 +61,10 @@ class AccessPolicy:
         scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
         return (
             not self.token
-            or (scheme.lower() == "bearer" and self.is_token(credentials))
-            or hmac.compare_digest(request.cookies.get(SESSION_COOKIE, "").encode(), self.compute_session().encode())
+            or (scheme.lower() == "bearer" and self.is_valid_token(credentials))
+            or hmac.compare_digest(
+                request.cookies.get(SESSION_COOKIE, "").encode(), self.compute_session_cookie().encode()
+            )
         )
 
 
@@ -98,7 +100,7 @@ class SecurityMiddleware:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(SECURITY_HEADERS)
-                # An erased report must not outlive the graph in a browser's cache.
+                # An erased report must not remain in a browser's cache.
                 headers["Cache-Control"] = "no-cache" if scope["path"].startswith("/static/") else "no-store"
             await send(message)
 

@@ -53,11 +53,17 @@ def open_listener(host: str, port: int) -> socket.socket:
     return listener
 
 
+def _format_host(host: str) -> str:
+    """Return the bound address `host` as the host of a URL."""
+    if host in ("0.0.0.0", "::", ""):
+        return "localhost"
+    return f"[{host}]" if ":" in host else host
+
+
 def run_server(workspace: Workspace, host: str, port: int, token: str | None, host_names: Iterable[str]) -> None:
     """Serve until the process is interrupted."""
     server = create_server(workspace, create_policy(host, token, host_names))
     with open_listener(host, port) as listener, suppress(KeyboardInterrupt):
-        name = "localhost" if host in ("0.0.0.0", "::", "") else f"[{host}]" if ":" in host else host
-        url = f"http://{name}:{listener.getsockname()[1]}/"
+        url = f"http://{_format_host(host)}:{listener.getsockname()[1]}/"
         sys.stderr.write(f"The workbench for {workspace.directory} is at {url} (Ctrl+C stops it).\n")
         server.run([listener])

@@ -23,7 +23,7 @@ class Upload:
     path: Path
 
     def hide_directory(self, message: str) -> str:
-        """Name the file as the user knows it."""
+        """Replace the temporary path in `message` with the file's name."""
         return message.replace(str(self.path.resolve()), self.path.name).replace(str(self.path), self.path.name)
 
 

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 class Workbench:
-    """Everything but `workspace` lives in memory, and ends with the server."""
+    """Everything except `workspace` is held in memory, and is lost when the server stops."""
 
     def __init__(self, workspace: Workspace, policy: AccessPolicy) -> None:
         self.workspace = workspace
@@ -31,25 +31,31 @@ class Workbench:
         self._job_lock = threading.Lock()
 
     def has_graph(self) -> bool:
-        """A first build makes the store before the graph. A store that cannot be opened raises."""
+        """During the first build the store exists but has no manifest. A store that cannot be opened raises."""
         if not self.workspace.has_store:
             return False
         with self.workspace.open_store() as store:
             return store.get_setting(MANIFEST_SETTING, Manifest) is not None
 
     def find_manifest(self) -> Manifest | None:
-        """Return None where there is no readable graph, so that the frame of a page never fails."""
+        """Return None if there is no readable graph, so that the base template always renders."""
         with suppress(SafetyKgError), self.workspace.open_store() as store:
             return self.workspace.get_manifest(store)
         return None
 
     def start_job(self, job: Job, update: Callable[[Workspace], list[str]]) -> None:
-        """Run `update` in the background, on a workspace that reports its progress to `job`."""
+        """Run `update` as `job` in a background thread, unless another job is running."""
         with self._job_lock:
             if self.job and self.job.is_running:
                 raise SafetyKgError(f"Another update is running ({self.job.title}). Try again when it ends.")
             self.job = job
-        job.start(lambda: update(Workspace(self.workspace.directory, progress=job.record_progress)), self.warm_caches)
+
+        def run_job() -> None:
+            job.run_update(update, self.workspace.directory)
+            self.warm_caches()
+
+        # An update is atomic, so the process may exit while the thread runs.
+        threading.Thread(target=run_job, daemon=True).start()
 
     def warm_caches(self) -> None:
         """Load what the first visit to each page would otherwise wait for."""
@@ -61,7 +67,9 @@ class Workbench:
             lambda snapshot: snapshot.models.load_extractor(),
         )
         try:
-            for load in loaders if self.has_graph() else ():
+            if not self.has_graph():
+                return
+            for load in loaders:
                 with self.workspace.read() as snapshot:
                     load(snapshot)
         except SafetyKgError as error:

@@ -5,6 +5,7 @@ import re
 import threading
 from html.parser import HTMLParser
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -39,6 +40,24 @@ def test_every_count_links_to_exactly_that_many_reports(client, url):
     assert len(links) > 5
     for count, link in links:
         assert re.search(r"<h1>(\d+) report", client.get(html.unescape(link)).text)[1] == count, link
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected_counts"),
+    [
+        ({"date": ["2023-11-01", "2024-05-01"] * 2}, [2, 0, 2]),
+        ({"date": ["2016-11-01", "2018-05-01"] * 2, "quarter": ["Q4", "Q2"] * 2}, [2, 0, 2]),
+        ({"year": ["2016", "2018"] * 2, "quarter": ["Q4", "Q2"] * 2}, [2, 2]),
+    ],
+)
+def test_every_period_of_the_timeline_links_to_its_reports(serve, empty_graph, columns, expected_counts):
+    texts = [f"Pump {number} leaked." for number in range(4)]
+    empty_graph.add_reports(pd.DataFrame({"id": list("ABCD"), "description": texts, **columns}))
+    client = serve(empty_graph)
+    links = re.findall(r'data-count="(\d+)" href="([^"]+)" title', client.get("/").text)
+    assert [int(count) for count, _ in links] == expected_counts
+    for count, link in links:
+        assert f"<h1>{count} report" in client.get(html.unescape(link)).text
 
 
 @pytest.mark.parametrize(
@@ -112,7 +131,7 @@ def test_recipe_with_an_embedding_runs(client):
     assert "EX-" in client.post("/cypher", data={"query": recipe.query, **fields}).text
 
 
-def test_runaway_query_is_stopped_while_other_pages_answer(client, monkeypatch):
+def test_slow_query_times_out_while_other_pages_respond(client, monkeypatch):
     monkeypatch.setattr(cypher, "TIMEOUT_SECONDS", 2)
     total = "a.position + b.position + c.position + d.position"
     query = f"MATCH (a:Step), (b:Step), (c:Step), (d:Step) WHERE {total} = -1 RETURN count(*)"
@@ -125,8 +144,8 @@ def test_runaway_query_is_stopped_while_other_pages_answer(client, monkeypatch):
 
 
 def test_completion_finds_labels_in_any_language_that_resolve(client):
-    for typed in ("墜落", "Cadut", "fall"):
-        options = client.get("/concepts", params={"q": typed, "scope": "step"}).json()
+    for query in ("墜落", "Cadut", "fall"):
+        options = client.get("/concepts", params={"q": query, "scope": "step"}).json()
         assert options
         assert client.get("/next", params={"concept": options[0]["value"]}).status_code == 200
     assert not client.get("/concepts?q=pallet+jack&scope=step").json()

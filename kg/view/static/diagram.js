@@ -16,6 +16,7 @@ class DiagramView {
     this.maxEdgeCount = Math.max(1, ...network.edges.map((edge) => edge.data.report_count));
     this.expandedIds = new Set();
     this.colors = new Map();
+    this.addedCount = 0;
     this.selection = null;
     this.font = getComputedStyle(element).fontFamily;
     this.panel = new DiagramPanel(element.querySelector(".diagram-panel"), this);
@@ -89,10 +90,10 @@ class DiagramView {
       button.addEventListener("click", () => this.network.moveTo({ scale: this.network.getScale() * button.dataset.zoom }));
     }
     this.element.addEventListener("keydown", ({ key }) => key === "Escape" && this.clearSelection());
-    this.listLabels();
+    this.updateSearchSuggestions();
   }
 
-  listLabels() {
+  updateSearchSuggestions() {
     const labels = new Set([...this.nodes.values()].map((node) => node.data.label));
     this.element.querySelector("datalist").replaceChildren(...[...labels].sort().map((label) => new Option(label)));
   }
@@ -132,7 +133,7 @@ class DiagramView {
     if (this.kind === "overview" && this.urls.neighbors && !this.expandedIds.has(id)) this.expandNode(id);
   }
 
-  // New nodes go to the foot of their lane, so that nothing the user is looking at moves.
+  // New nodes are appended at the bottom of their lane, so that existing nodes keep their positions.
   async expandNode(id) {
     this.expandedIds.add(id);
     const response = await fetch(this.buildUrl("neighbors", { concept: id })).catch(() => null);
@@ -145,12 +146,13 @@ class DiagramView {
     for (const node of newNodes) {
       const { left, right } = this.lanes.find((lane) => lane.title === node.data.lane);
       const members = [...this.nodes.values()].filter(({ x }) => left < x && x < right);
-      const slots = members.map(({ x }) => ({ x, y: Math.max(...members.filter((m) => m.x === x).map((m) => m.y)) + this.rowHeight }));
-      this.nodes.set(node.id, { ...node, ...(slots.sort((a, b) => a.y - b.y)[0] ?? { x: (left + right) / 2, y: 0 }) });
+      const getBottom = (x) => Math.max(...members.filter((member) => member.x === x).map((member) => member.y));
+      const freePositions = members.map(({ x }) => ({ x, y: getBottom(x) + this.rowHeight })).sort((a, b) => a.y - b.y);
+      this.nodes.set(node.id, { ...node, ...(freePositions[0] ?? { x: (left + right) / 2, y: 0 }) });
     }
     for (const edge of edges) this.edges.set(edge.id, edge);
-    this.addedCount = (this.addedCount ?? 0) + newNodes.length;
-    this.listLabels();
+    this.addedCount += newNodes.length;
+    this.updateSearchSuggestions();
     if (this.selection?.focusIds[0] === id) this.selectNode(id);
     else this.update();
     if (newNodes.length) this.fitView(0);
@@ -163,8 +165,8 @@ class DiagramView {
     const edges = [...this.edges.values()].filter(({ data }) => this.getControl(data.kind)?.checked ?? true);
     const strongest = new Map();
     if (this.getControl("strongest")?.checked) {
-      // A weak link that runs backwards or far across the diagram costs more clarity than it adds.
-      const isShort = (edge) => this.getSpan(edge) > 0 && this.getSpan(edge) <= 2 && this.getRise(edge) <= 2 * this.rowHeight;
+      // Weak links that point backwards or span many columns or rows are left out, because they clutter the diagram.
+      const isShort = (edge) => this.getColumnDistance(edge) > 0 && this.getColumnDistance(edge) <= 2 && this.getVerticalDistance(edge) <= 2 * this.rowHeight;
       const candidates = edges.filter((edge) => edge.data.report_count > 1 && isShort(edge));
       const getRank = ({ data }) => data.report_count * (data.kind === "cause" ? 2 : 1);
       for (const edge of candidates.sort((a, b) => getRank(a) - getRank(b))) strongest.set(edge.from, edge).set(edge.to, edge);
@@ -189,20 +191,20 @@ class DiagramView {
       (hiddenCount ? `The controls hide ${formatCount(hiddenCount, "more link")}.` : "");
   }
 
-  getSpan({ from, to }) {
+  getColumnDistance({ from, to }) {
     return Math.round((this.nodes.get(to).x - this.nodes.get(from).x) / this.columnWidth);
   }
 
-  getRise({ from, to }) {
+  getVerticalDistance({ from, to }) {
     return Math.abs(this.nodes.get(to).y - this.nodes.get(from).y);
   }
 
   getCurve(edge) {
-    const span = this.getSpan(edge);
-    if (span <= 0) return { type: "curvedCW", roundness: Math.min(1, 0.3 + 50 / Math.hypot(this.getRise(edge), span * this.columnWidth)) };
-    // A level link arches over the nodes between its ends.
-    const isLevel = this.kind !== "bow_tie" && span > 1 && this.getRise(edge) === 0;
-    return isLevel ? { type: "curvedCW", roundness: 0.42 / span } : { type: "cubicBezier", forceDirection: "horizontal", roundness: 0.55 };
+    const span = this.getColumnDistance(edge);
+    if (span <= 0) return { type: "curvedCW", roundness: Math.min(1, 0.3 + 50 / Math.hypot(this.getVerticalDistance(edge), span * this.columnWidth)) };
+    // A horizontal link curves over the nodes between its ends.
+    const isHorizontal = this.kind !== "bow_tie" && span > 1 && this.getVerticalDistance(edge) === 0;
+    return isHorizontal ? { type: "curvedCW", roundness: 0.42 / span } : { type: "cubicBezier", forceDirection: "horizontal", roundness: 0.55 };
   }
 
   getRadius({ data }) {
@@ -232,7 +234,7 @@ class DiagramView {
       id, from, to,
       width: isBand ? 2.5 + 12 * share : 1 + 4 * share,
       color: { color: isBand ? colors.sequence : colors.cause, opacity: isDimmed ? 0.07 : isBand ? 0.45 : 0.82 },
-      arrows: { to: { enabled: this.kind !== "bow_tie" && (!isBand || this.getSpan({ from, to }) <= 0), scaleFactor: isBand ? 0.1 : 0.4 } },
+      arrows: { to: { enabled: this.kind !== "bow_tie" && (!isBand || this.getColumnDistance({ from, to }) <= 0), scaleFactor: isBand ? 0.1 : 0.4 } },
       smooth: this.getCurve({ from, to }),
     };
     if (this.kind === "bow_tie") return { ...style, width: 2 + 16 * share, color: { color: colors.color, opacity: isDimmed ? 0.1 : 0.6 } };
@@ -293,22 +295,22 @@ class DiagramView {
   drawLabels(context) {
     Object.assign(context, { textBaseline: "middle", lineJoin: "round", lineWidth: 4, strokeStyle: "#fffffff0" });
     const fontSize = Math.min(Math.max(12 / this.network.getScale(), this.kind === "bow_tie" ? 15 : 14), 18);
-    const compact = new Intl.NumberFormat("en", { notation: "compact" });
+    const compactFormat = new Intl.NumberFormat("en", { notation: "compact" });
     for (const node of this.nodes.values()) {
       const { id, x, y, data } = node;
       const radius = this.getRadius(node);
-      const isHub = this.kind === "bow_tie" && !data.lane;
+      const isCenter = this.kind === "bow_tie" && !data.lane;
       const side = this.kind === "bow_tie" ? this.lanes.findIndex((lane) => lane.title === data.lane) - 1 : 0;
       context.globalAlpha = this.isDimmed(id) ? 0.35 : 1;
       context.fillStyle = this.getColors("").ink;
-      Object.assign(context, { font: `700 ${isHub ? 24 : radius > 20 ? 14 : 12}px ${this.font}`, textAlign: "center" });
+      Object.assign(context, { font: `700 ${isCenter ? 24 : radius > 20 ? 14 : 12}px ${this.font}`, textAlign: "center" });
       const count = data.report_count;
-      context.fillText(count === null ? data.badge : count < 1000 || isHub ? count.toLocaleString("en") : compact.format(count), x, y + 1, 2 * radius - 4);
-      context.font = isHub ? `700 17px ${this.font}` : `500 ${fontSize}px ${this.font}`;
+      context.fillText(count === null ? data.badge : count < 1000 || isCenter ? count.toLocaleString("en") : compactFormat.format(count), x, y + 1, 2 * radius - 4);
+      context.font = isCenter ? `700 17px ${this.font}` : `500 ${fontSize}px ${this.font}`;
       context.textAlign = ["right", "center", "left"][side + 1];
-      const lines = this.wrapLabel(context, data.label, side || isHub ? 190 : DiagramView.LABEL_WIDTH);
+      const lines = this.wrapLabel(context, data.label, side || isCenter ? 190 : DiagramView.LABEL_WIDTH);
       lines.forEach((line, index) => {
-        const offset = side ? (index - (lines.length - 1) / 2) * (fontSize + 1) : radius + (isHub ? 20 : 13) + index * (fontSize + 1);
+        const offset = side ? (index - (lines.length - 1) / 2) * (fontSize + 1) : radius + (isCenter ? 20 : 13) + index * (fontSize + 1);
         context.strokeText(line, x + side * 34, y + offset);
         context.fillText(line, x + side * 34, y + offset);
       });

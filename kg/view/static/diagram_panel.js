@@ -27,7 +27,7 @@ class DiagramPanel {
     const isCounted = causes.some((edge) => edge.data.report_count);
     this.show(
       createElement("p", { className: "muted" }, "Select a circle or a link to see what is behind it."),
-      ...this.listLinks(isCounted ? "Commonest stated causes" : "Stated causes", causes),
+      ...this.renderLinkList(isCounted ? "Commonest stated causes" : "Stated causes", causes),
     );
   }
 
@@ -37,12 +37,12 @@ class DiagramPanel {
     this.show(
       createElement("h3", {}, createElement("i", { className: "dot", group: data.group }), data.group),
       createElement("h2", {}, data.label),
-      ...this.describeCount(data, data.total_count),
+      ...this.renderCount(data, data.total_count),
       ...data.details.map((line) => createElement("p", {}, line)),
       ...(bowTieUrl ? [createElement("a", { href: bowTieUrl }, "Draw its bow tie →")] : []),
       ...data.quotes.map((quote) => this.renderQuote(quote, data.group)),
-      ...this.listLinks("Stated causes and effects", edges.filter((edge) => edge.data.kind === "cause")),
-      ...this.listLinks("Before and after", edges.filter((edge) => edge.data.kind === "sequence")),
+      ...this.renderLinkList("Stated causes and effects", edges.filter((edge) => edge.data.kind === "cause")),
+      ...this.renderLinkList("Before and after", edges.filter((edge) => edge.data.kind === "sequence")),
     );
   }
 
@@ -52,7 +52,7 @@ class DiagramPanel {
       createElement("h2", {}, this.formatEnds(edges[0])),
       ...edges.flatMap(({ data }) => [
         createElement("h3", {}, data.label),
-        ...this.describeCount(data),
+        ...this.renderCount(data),
         ...data.quotes.map((quote) => this.renderQuote(quote, "Condition")),
       ]),
     );
@@ -69,7 +69,7 @@ class DiagramPanel {
     return [edge.from, edge.to].map((id) => this.view.nodes.get(id).data.label).join(" → ");
   }
 
-  describeCount({ report_count: count, selector }, totalCount) {
+  renderCount({ report_count: count, selector }, totalCount) {
     if (count === null) return [];
     const href = this.view.buildUrl("reports", selector);
     const number = createElement(href ? "a" : "b", { className: "count", ...(href && { href }) }, formatCount(count));
@@ -95,7 +95,7 @@ class DiagramPanel {
     return quote;
   }
 
-  listLinks(heading, edges) {
+  renderLinkList(heading, edges) {
     const rows = edges
       .toSorted((a, b) => b.data.report_count - a.data.report_count)
       .slice(0, DiagramPanel.LINK_COUNT)

@@ -1,4 +1,4 @@
-"""Uploading a file, confirming its columns, and watching the build."""
+"""Uploading a file, confirming its columns, and showing the progress of the build."""
 
 from typing import Any
 
@@ -42,16 +42,18 @@ def _list_source_names(workspace: Workspace) -> set[str]:
 def _load_form(context: Context) -> tuple[Upload, ReadOptions]:
     """Return the upload and the options that the user set; what they left as detected stays unset."""
     upload = context.values["upload"] = context.workbench.uploads.get_upload(context.get_text("upload"))
-    file_name, names = get_default_source(upload.path), _list_source_names(context.workbench.workspace)
+    file_name, source_names = get_default_source(upload.path), _list_source_names(context.workbench.workspace)
     source = context.get_text("source", file_name).strip()
-    context.values.update(source=source, is_known_source=source in names, holds_example=EXAMPLE_PATH.name in names)
+    context.values.update(
+        source=source, is_known_source=source in source_names, has_example_reports=EXAMPLE_PATH.name in source_names
+    )
     keywords: dict[str, Any] = {
         name: context.get_text(name) or None for name in ("id", "date", "encoding", "date_order")
     }
     keywords |= {name: context.get_list(name) for name in ("text", "sheet", "exclude")}
     if sorted(keywords["text"]) == sorted(context.get_list("detected_text")):
         keywords["text"] = None
-    is_named = source != file_name or source in names
+    is_named = source != file_name or source in source_names
     return upload, build_read_options(keywords | {"source": source if is_named else None})
 
 
@@ -61,7 +63,7 @@ def _preview_upload(context: Context, upload: Upload, options: ReadOptions) -> N
     except SafetyKgError as error:
         raise SafetyKgError(upload.hide_directory(str(error))) from error
     summary = result.summary
-    cells = [
+    sample_rows = [
         {summary.id_column: report.source_id, summary.date_column: str(report.date or "")}
         | split_sections(report)
         | report.fields
@@ -71,7 +73,7 @@ def _preview_upload(context: Context, upload: Upload, options: ReadOptions) -> N
         summary=summary,
         detected_text=[] if options.text else summary.text_columns,
         lines=list(describe_read(summary)),
-        samples={name: [row[name] for row in cells if row.get(name)] for name in list_columns(summary)},
+        samples={name: [row[name] for row in sample_rows if row.get(name)] for name in list_columns(summary)},
     )
 
 

@@ -14,8 +14,8 @@ TIMEOUT_SECONDS = 15
 DISPLAYED_ROW_COUNT = 200
 MAX_RUNNING_QUERY_COUNT = 2
 
-# Each query has a process of its own and holds a request thread, so a burst must not take all of either.
-_running_queries = threading.BoundedSemaphore(MAX_RUNNING_QUERY_COUNT)
+# Each query starts a process and blocks a request thread, so the number of concurrent queries is limited.
+_query_semaphore = threading.BoundedSemaphore(MAX_RUNNING_QUERY_COUNT)
 
 
 def show_console(context: Context) -> PageResult:
@@ -25,21 +25,21 @@ def show_console(context: Context) -> PageResult:
 
 
 def run_query(context: Context) -> PageResult:
-    show_console(context)
+    context.values["recipes"] = list_recipes(context.workbench.workspace.engine)
     query = context.get_text("query")
     embed = {
         name.removeprefix("embed:"): context.get_text(name) for name in context.parameters if name.startswith("embed:")
     }
     context.values.update(query=query, embed=embed)
-    limit = CYPHER_ROW_LIMIT if context.get_text("format") else DISPLAYED_ROW_COUNT
+    limit = CYPHER_ROW_LIMIT if context.is_csv else DISPLAYED_ROW_COUNT
     used_texts = {name: text for name, text in embed.items() if f"${name}" in query}
-    if not _running_queries.acquire(blocking=False):
+    if not _query_semaphore.acquire(blocking=False):
         raise SafetyKgError(f"{MAX_RUNNING_QUERY_COUNT} queries are running. Try again in {TIMEOUT_SECONDS} seconds.")
     try:
         answer = run_cypher(context.workbench.workspace, query, embed=used_texts, limit=limit, timeout=TIMEOUT_SECONDS)
     finally:
-        _running_queries.release()
-    if context.get_text("format"):
+        _query_semaphore.release()
+    if context.is_csv:
         if answer.notes:
             raise SafetyKgError(f"The result has over {limit:,} rows. Narrow it, or use `kg cypher --limit`.")
         return {"answer": answer}

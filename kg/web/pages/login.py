@@ -9,8 +9,8 @@ from ontology.errors import SafetyKgError
 
 def sign_in(context: Context) -> PageResult:
     policy = context.workbench.policy
-    if not policy.is_token(context.get_text("token")):
+    if not policy.is_valid_token(context.get_text("token")):
         raise SafetyKgError("That is not the token. It is the value of KG_TOKEN where the server runs.")
     response = RedirectResponse(context.get_local_url("next"), 303)
-    response.set_cookie(SESSION_COOKIE, policy.compute_session(), httponly=True, samesite="lax")
+    response.set_cookie(SESSION_COOKIE, policy.compute_session_cookie(), httponly=True, samesite="lax")
     return response

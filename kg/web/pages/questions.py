@@ -10,6 +10,7 @@ from kg.answers.filters import PERIODS, group_reports, list_fields
 from kg.snapshot import Snapshot
 from kg.web.context import Context, PageResult
 from kg.web.rendering import send_json
+from ontology import Ontology
 from ontology.errors import SafetyKgError
 from ontology.normalization import normalize_term
 
@@ -21,12 +22,12 @@ CAUSE_VIEWS = {"causes": "Causes", "groups": "By kind", "chains": "Chains", "com
 
 
 def _resolve_concepts(context: Context, snapshot: Snapshot) -> list[str]:
-    """Keep the names that resolve for the form, so that one misspelling does not lose the others."""
-    chosen = context.values["chosen"] = []
+    """Return the concept ids. Those before a misspelled name stay in `context.values`, so the form keeps them."""
+    selected = context.values["selected_concepts"] = []
     for name in context.get_list("concept"):
         concept = resolve_step_concept(snapshot.ontology, name)
-        chosen.append({"id": concept.id, "label": concept.label, "phase": snapshot.ontology.get_phase(concept.id)})
-    return [concept["id"] for concept in chosen]
+        selected.append({"id": concept.id, "label": concept.label, "phase": snapshot.ontology.get_phase(concept.id)})
+    return [concept["id"] for concept in selected]
 
 
 def _list_examples(context: Context, snapshot: Snapshot) -> PageResult:
@@ -38,7 +39,7 @@ def show_next_steps(context: Context) -> PageResult:
         context.values["phases"] = snapshot.ontology.phases
         if not (history := _resolve_concepts(context, snapshot)):
             return _list_examples(context, snapshot)
-        limit = None if context.get_text("format") else context.get_integer("limit", NEXT_ROW_COUNT)
+        limit = context.get_row_limit(NEXT_ROW_COUNT)
         answer = next_steps.predict_next_steps(
             snapshot,
             history,
@@ -50,7 +51,7 @@ def show_next_steps(context: Context) -> PageResult:
     return {"answer": answer, "limit": limit}
 
 
-def _ask_causes(context: Context, snapshot: Snapshot, view: str, concept_ids: list[str]) -> Answer[Any]:
+def _answer_view(context: Context, snapshot: Snapshot, view: str, concept_ids: list[str]) -> Answer[Any]:
     if view == "effects":
         return causes.find_effects(snapshot, concept_ids, **context.filters)
     by = None
@@ -71,7 +72,7 @@ def show_causes(context: Context) -> PageResult:
         if view == "effects" and len(concept_ids) > 1:
             # A list of reports takes one cause, so the counts for several could not be opened.
             view = "causes"
-        answer = _ask_causes(context, snapshot, view, concept_ids)
+        answer = _answer_view(context, snapshot, view, concept_ids)
     return {
         "answer": answer,
         "view": view,
@@ -80,27 +81,30 @@ def show_causes(context: Context) -> PageResult:
     }
 
 
+def _match_labels(ontology: Ontology, query: str, scope: str) -> list[tuple[str, str]]:
+    """Return a (concept id, label) for each concept that matches `query`; prefixes and preferred labels sort first."""
+    labels, penalties = {}, {}
+    for concept, language, label in ontology.iterate_labels():
+        if not language or concept.id in labels or query not in label.casefold():
+            continue
+        is_step = concept.kind in ontology.phases if scope == "leaf" else ontology.is_step_concept(concept.id)
+        if scope == "any" or is_step:
+            labels[concept.id] = label
+            penalties[concept.id] = (not label.casefold().startswith(query)) + (label not in concept.labels.values())
+    return sorted(labels.items(), key=lambda item: penalties[item[0]])
+
+
 def complete_concept(context: Context) -> PageResult:
-    """Send the labels, in any language, that hold the typed text; the `scope` is "step", "leaf" or "any"."""
-    workspace, scope, typed = (
-        context.workbench.workspace,
-        context.get_text("scope"),
-        normalize_term(context.get_text("q")),
-    )
+    """Send the labels, in any language, that contain the parameter `q`; `scope` is "step", "leaf" or "any"."""
+    workspace, scope = context.workbench.workspace, context.get_text("scope")
     if context.workbench.has_graph():
         with workspace.read() as snapshot:
             ontology = snapshot.ontology
     else:
         ontology = workspace.load_vocabulary().ontology
-    matches: dict[str, tuple[int, str]] = {}
-    for concept, language, label in ontology.iterate_labels():
-        if language and concept.id not in matches and (index := label.casefold().find(typed)) >= 0:
-            is_step = concept.kind in ontology.phases if scope == "leaf" else ontology.is_step_concept(concept.id)
-            if scope == "any" or is_step:
-                matches[concept.id] = (bool(index) + (label not in concept.labels.values()), label)
     options = []
-    for concept_id in sorted(matches, key=lambda concept_id: matches[concept_id][0])[:COMPLETION_COUNT]:
-        concept, label = ontology.concepts[concept_id], matches[concept_id][1]
+    for concept_id, label in _match_labels(ontology, normalize_term(context.get_text("q")), scope)[:COMPLETION_COUNT]:
+        concept = ontology.concepts[concept_id]
         # A label that another concept shares would resolve to that one.
         value = label if ontology.find_concept(label, steps_only=scope != "any") == concept else concept_id
         options.append({"value": value, "hint": f"{label if value != label else concept.label} · {concept.kind}"})

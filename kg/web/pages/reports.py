@@ -35,25 +35,23 @@ def _find_selected_concepts(context: Context, ontology: Ontology) -> set[str]:
 
 
 def _build_excerpt(report: ReportDetail, concept_ids: set[str]) -> str:
-    """Cut the text around the first step or mention of `concept_ids`, and mark all of them."""
+    """Return the text around the first step, or else the first mention, of `concept_ids`, with all marked."""
     spans = [(*span, step.phase) for step in report.steps if step.concept in concept_ids for span in step.spans]
-    spans += [
-        (entity.start, entity.end, "Action")
-        for entity in report.entities
-        if entity.concept in concept_ids and not spans
-    ]
-    start = max(
-        min(min((span[0] for span in spans), default=0) - EXCERPT_LENGTH // 2, len(report.text) - EXCERPT_LENGTH), 0
-    )
-    text = report.text[start : start + EXCERPT_LENGTH]
+    if not spans:
+        # An entity has no phase, so it uses the colour of Action.
+        spans = [(entity.start, entity.end, "Action") for entity in report.entities if entity.concept in concept_ids]
+    center = min(spans)[0] if spans else 0
+    start = max(min(center - EXCERPT_LENGTH // 2, len(report.text) - EXCERPT_LENGTH), 0)
+    end = start + EXCERPT_LENGTH
     highlights = [Highlight(first - start, last - start, "mark", {"data-group": group}) for first, last, group in spans]
-    return "… " * bool(start) + highlight_text(text, highlights) + " …" * (start + len(text) < len(report.text))
+    prefix, suffix = "… " if start else "", " …" if end < len(report.text) else ""
+    return prefix + highlight_text(report.text[start:end], highlights) + suffix
 
 
 def show_reports(context: Context) -> PageResult:
     offset, selector = context.get_integer("offset", 0), _build_selector(context)
     with context.workbench.workspace.read() as snapshot:
-        if context.get_text("format"):
+        if context.is_csv:
             return {"answer": list_reports(snapshot, **selector)}
         answer = list_reports(snapshot, limit=PAGE_SIZE + 1, offset=offset, **selector)
         concept_ids = _find_selected_concepts(context, snapshot.ontology)

@@ -13,19 +13,15 @@ from kg.web.context import Context, PageResult
 ROW_COUNT = 25
 
 
-def _get_limit(context: Context) -> int | None:
-    return None if context.get_text("format") else context.get_integer("limit", ROW_COUNT)
-
-
 def show_terms(context: Context) -> PageResult:
-    limit, term_type = _get_limit(context), context.get_text("type") or None
+    limit, term_type = context.get_row_limit(ROW_COUNT), context.get_text("type") or None
     with context.workbench.workspace.read() as snapshot:
         context.values["types"] = snapshot.ontology.entity_types
         return {"answer": count_terms(snapshot, type=term_type, limit=limit, **context.filters), "limit": limit}
 
 
 def show_review(context: Context) -> PageResult:
-    limit, term_type = _get_limit(context), context.get_text("type") or None
+    limit, term_type = context.get_row_limit(ROW_COUNT), context.get_text("type") or None
     with context.workbench.workspace.read() as snapshot:
         context.values["types"] = snapshot.ontology.entity_types
         return {"answer": review_terms(snapshot, type=term_type, limit=limit, **context.filters), "limit": limit}
