@@ -4,7 +4,7 @@ HAN = "々\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 KATAKANA = "ァ-ヺーｦ-ﾟ"
 HIRAGANA = "ぁ-ゖ"
 
-# Step 2 of the published method.
+# The neighbour-entropy method (docs/segmentation.md) never pairs these with another character.
 STOP_CHARACTERS = frozenset("等及或")
 NEGATIONS = frozenset("未不")
 

@@ -1,4 +1,4 @@
-"""Steps 2 and 3, as masks of joins: element i is true where characters i and i + 1 are in one word."""
+"""Joins Han characters into words. A mask of joins is true at i where characters i and i + 1 are in one word."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -39,11 +39,22 @@ def _find_two_character_words(joins: Mask) -> Mask:
     return joins & ~shift_array(joins, -1) & ~shift_array(joins, 1)
 
 
+def _join_affixes(statistics: CharacterStatistics, joins: Mask, is_content: Mask, is_kanji: Mask) -> Mask:
+    """Attach a single content character to a two-character word, as a suffix or, in Japanese, as a prefix."""
+    is_suffix = _find_single_characters(statistics, joins) & is_content
+    is_suffix &= is_kanji | statistics.match_characters(NOUN_SUFFIXES)
+    is_stem = _find_two_character_words(joins) & ~shift_array(statistics.match_characters(NEGATIONS), -1)
+    joins = joins | (shift_array(is_stem, -1) & shift_array(is_suffix, 1))
+    is_prefix = _find_single_characters(statistics, joins) & is_content & is_kanji
+    return joins | (is_prefix & shift_array(_find_two_character_words(joins), 1))
+
+
 def _join_negations(statistics: CharacterStatistics, joins: Mask) -> Mask:
     """Prefix each negation that is not in a word yet to the next word, unless that is a stop character."""
     is_single = _find_single_characters(statistics, joins)
     is_stop = is_single & statistics.match_characters(STOP_CHARACTERS)
-    return joins | is_single & statistics.match_characters(NEGATIONS) & statistics.is_pair & ~shift_array(is_stop, 1)
+    is_negation = is_single & statistics.match_characters(NEGATIONS)
+    return joins | (is_negation & statistics.is_pair & ~shift_array(is_stop, 1))
 
 
 def _split_runs(statistics: CharacterStatistics, joins: Mask) -> list[list[str]]:
@@ -52,7 +63,7 @@ def _split_runs(statistics: CharacterStatistics, joins: Mask) -> list[list[str]]
 
 
 def segment_by_fitness(runs: Sequence[str], method: Method) -> list[list[str]]:
-    """Return the words of each of `runs` by the published steps, with statistics from `runs` alone."""
+    """Return the words of each of `runs` by the fitness function of `method`, with statistics from `runs` alone."""
     statistics = CharacterStatistics(runs)
     is_free = statistics.is_character & ~statistics.match_characters(STOP_CHARACTERS | NEGATIONS)
     joins = select_pairs(FITNESS_FUNCTIONS[method](statistics), is_free)
@@ -74,8 +85,8 @@ def segment_by_lexicon(runs: Sequence[str], is_japanese: Sequence[bool], lexicon
         return b"".join(b"\1" * (len(word) - 1) + b"\0" for word in lexicon.split_run(run))
 
     encoded_runs = (
-        (bytes(len(run)) if flag else encode_joins(run)) + bytes(len(PADDING))
-        for run, flag in zip(runs, is_japanese, strict=True)
+        (bytes(len(run)) if is_japanese_run else encode_joins(run)) + bytes(len(PADDING))
+        for run, is_japanese_run in zip(runs, is_japanese, strict=True)
     )
     joins = np.frombuffer(b"".join(encoded_runs), np.bool_)
     is_kanji = np.repeat(np.array(is_japanese, np.bool_), [len(run) + len(PADDING) for run in runs])
@@ -84,11 +95,5 @@ def segment_by_lexicon(runs: Sequence[str], is_japanese: Sequence[bool], lexicon
     )
     is_free = _find_single_characters(statistics, joins) & is_content
     joins = joins | select_pairs(compute_correlation(statistics), is_free)
-
-    is_suffix = _find_single_characters(statistics, joins) & is_content
-    is_suffix &= is_kanji | statistics.match_characters(NOUN_SUFFIXES)
-    is_stem = _find_two_character_words(joins) & ~shift_array(statistics.match_characters(NEGATIONS), -1)
-    joins |= shift_array(is_stem, -1) & shift_array(is_suffix, 1)
-    is_prefix = _find_single_characters(statistics, joins) & is_content & is_kanji
-    joins |= is_prefix & shift_array(_find_two_character_words(joins), 1)
+    joins = _join_affixes(statistics, joins, is_content, is_kanji)
     return _split_runs(statistics, _join_negations(statistics, joins))

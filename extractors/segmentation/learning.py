@@ -83,7 +83,7 @@ def read_dictionary() -> tuple[dict[str, int], dict[str, str]]:
 
 
 def is_minimal_word(word: str, frequencies: Mapping[str, int]) -> bool:
-    """Return whether `word` is a unit of step 3 rather than a compound or a phrase."""
+    """Return whether `word` is one word rather than a compound or a phrase."""
     if len(word) > MAX_WORD_LENGTH or not _RUN_PATTERN.fullmatch(word) or not NEGATIONS.isdisjoint(word[1:]):
         return False
     if len(word) <= 2 or _CHEMICAL_NAME_PATTERN.fullmatch(word):
@@ -137,18 +137,24 @@ def learn_lexicon(
         if counts[word] > 1
         or (general.get(word, 0) >= MIN_GENERAL_FREQUENCY and (len(word) < 3 or tags.get(word) != _PERSON_TAG))
     }
+    stop_words = {*_find_predicates(phrases), *_find_function_words(frequencies, tags), *_GENERIC_WORDS.split()}
+    return frequencies, stop_words
+
+
+def _find_predicates(phrases: Sequence[Sequence[str]]) -> set[str]:
+    counts = Counter(chain.from_iterable(phrases))
     marked_counts = Counter(
         word for words in phrases for marker, word in pairwise(words) if marker in _PREDICATE_MARKERS
     )
-    predicates = {
+    return {
         word
         for word, count in marked_counts.items()
         if count >= max(MIN_PREDICATE_COUNT, MIN_PREDICATE_SHARE * counts[word])
     }
-    function_words = {
-        word for word in frequencies if tags.get(word, "n")[0] in _FUNCTION_TAGS or _PHRASE_PATTERN.fullmatch(word)
-    }
-    return frequencies, predicates | function_words | set(_GENERIC_WORDS.split())
+
+
+def _find_function_words(words: Collection[str], tags: Mapping[str, str]) -> set[str]:
+    return {word for word in words if tags.get(word, "n")[0] in _FUNCTION_TAGS or _PHRASE_PATTERN.fullmatch(word)}
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Texts in, words out."""
+"""Splits texts into words: first by script, then each run of Han characters by a segmentation method."""
 
 import re
 import unicodedata
@@ -35,7 +35,7 @@ def _compile_token_pattern() -> re.Pattern[str]:
 
 
 def _iterate_tokens(text: str, language: str) -> Iterator[tuple[str, bool]]:
-    """Yield each token and whether it is a run of Han characters (step 1)."""
+    """Yield each token and whether it is a run of Han characters."""
     for match in _compile_token_pattern().finditer(text):
         token, is_han = match[0], match[1] is not None
         # List markers, numbers and measurements are not words in the Chinese annotation scheme.

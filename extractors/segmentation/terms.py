@@ -1,4 +1,4 @@
-"""Step 4: the long terms that recur in a corpus. The word lists are model-written."""
+"""Finds the long terms that recur in a corpus. The word lists are model-written."""
 
 import re
 from collections import Counter
@@ -75,9 +75,10 @@ def _select_chinese_terms(segmentations: Iterable[Segmentation]) -> Iterator[str
         if count >= MAX_EXTENSION_SHARE * counts[part]
     }
     for words, count in frequent.items():
-        rarer_side_counts = (min(counts[words[:index]], counts[words[index:]]) for index in range(1, len(words)))
-        if _is_noun_phrase(words) and words not in fragments and count >= MIN_COHESION * max(rarer_side_counts):
-            yield "".join(words)
+        if _is_noun_phrase(words) and words not in fragments:
+            rarer_side_counts = (min(counts[words[:index]], counts[words[index:]]) for index in range(1, len(words)))
+            if count >= MIN_COHESION * max(rarer_side_counts):
+                yield "".join(words)
 
 
 def _iterate_compounds(text: str) -> Iterator[tuple[str, str]]:

@@ -58,7 +58,7 @@ def test_lenient_measure_ignores_parts_and_runs_of_true_words():
     assert score_words([(["ab", "cde", "f"], ["ab", "cd", "ef"])]) == pytest.approx((100 / 3, 40))
 
 
-def test_rival_functions_equal_their_scalar_definitions():
+def test_fitness_functions_equal_their_scalar_definitions():
     runs = ["甲乙丙甲乙丁", "乙丙乙丙", "甲乙甲"]
     counts, pairs = Counter("".join(runs)), Counter(pair for run in runs for pair in pairwise(run))
     previous, a, b, total = "甲", "乙", "丙", counts.total()
