@@ -27,6 +27,7 @@ class Vocabulary:
     """`base` with `decisions` applied; `OntologyEditor` describes the attributes."""
 
     def __init__(self, base: Ontology, decisions: tuple[Decision, ...] = ()) -> None:
+        # An editor indexes every label, which a command with no decisions can skip.
         editor = OntologyEditor(base, decisions) if decisions else None
         self.decisions = decisions
         self.ontology = editor.build_ontology() if editor else base

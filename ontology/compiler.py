@@ -21,14 +21,10 @@ def compile_ontology(graph: Graph) -> bytes:
         ordered_nodes = sorted(nodes, key=lambda node: (_get_integer(graph, node, "position"), str(node)))
         concepts += [_read_concept(graph, node, class_name) for node in ordered_nodes]
     ontology = Ontology(concepts)
-    lines = (
-        msgspec.json.encode(
-            concept
-            if concept.kind in _UPPER_CLASSES
-            else msgspec.structs.replace(concept, kind=ontology.get_root(concept.id))
-        )
-        for concept in concepts
-    )
+    lines = []
+    for concept in concepts:
+        kind = concept.kind if concept.kind in _UPPER_CLASSES else ontology.get_root(concept.id)
+        lines.append(msgspec.json.encode(msgspec.structs.replace(concept, kind=kind)))
     return b"[\n" + b",\n".join(lines) + b"\n]\n"
 
 

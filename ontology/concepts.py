@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from ontology.errors import SafetyKgError
-from ontology.normalization import normalize_term
+from ontology.normalization import normalize_name
 
 LANGUAGES = ("en", "ja", "zh", "it")
 COMPILED_PATH = Path(__file__).with_name("compiled.json")
@@ -96,7 +96,7 @@ class Ontology:
 
         A step concept wins a tie. An English plural finds its singular.
         """
-        name = _normalize_name(text)
+        name = normalize_name(text)
         candidate_ids = (text, *self._ids_by_name.get(name, ()))
         if len(name) >= _MIN_PLURAL_LENGTH:
             candidate_ids += tuple(self._ids_by_name.get(name.removesuffix("s"), ()))
@@ -106,7 +106,7 @@ class Ontology:
         """Return the ids of up to five concepts with a name spelled like `text`, nearest first."""
         from rapidfuzz import fuzz, process
 
-        name = _normalize_name(text)
+        name = normalize_name(text)
         suggestions: dict[str, None] = {}
         # Whole-name matches come first; the second scorer adds names that share words with `text`.
         for scorer in (fuzz.ratio, fuzz.token_set_ratio):
@@ -158,12 +158,13 @@ class Ontology:
         """Concept ids by normalised name, in order of precedence."""
         index = defaultdict(list)
         for concept, _, name in self.iterate_labels():
-            index[_normalize_name(name)].append(concept.id)
+            index[normalize_name(name)].append(concept.id)
         return dict(index)
 
 
-def _normalize_name(text: str) -> str:
-    return normalize_term(text.replace("_", " "))
+def check_language(language: str | None) -> None:
+    if language not in (None, *LANGUAGES):
+        raise SafetyKgError(f"Unknown language {language!r}. Use one of: {', '.join(LANGUAGES)}.")
 
 
 @cache

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,13 +22,19 @@ _SMOOTHING_EXPONENT = 0.75
 _TOKEN_PATTERN = re.compile(rf"{CJK_PATTERN.pattern}|\d+|(?:(?!{CJK_PATTERN.pattern})[^\W\d_])+")
 
 
+def _split_tokens(text: str) -> list[str]:
+    """Return the words and CJK characters of `text`; every number becomes "0"."""
+    return ["0" if token.isdigit() else token for token in _TOKEN_PATTERN.findall(normalize_term(text))]
+
+
 def list_contexts(text: str, start: int, end: int) -> list[str]:
     """Return the context features of a span: the nearby tokens, and on each side the nearest one and two."""
+    before = _split_tokens(text[max(start - WINDOW_LENGTH, 0) : start])[::-1]
+    after = _split_tokens(text[end : end + WINDOW_LENGTH])
     features = []
-    for side, window in (("<", text[max(start - WINDOW_LENGTH, 0) : start]), (">", text[end : end + WINDOW_LENGTH])):
-        tokens = ["0" if token.isdigit() else token for token in _TOKEN_PATTERN.findall(normalize_term(window))]
-        nearest = (tokens[::-1] if side == "<" else tokens)[:_WINDOW_TOKEN_COUNT]
-        features += [*nearest, *(side + " ".join(nearest[:length]) for length in (1, 2) if len(nearest) >= length)]
+    for side, tokens in (("<", before), (">", after)):
+        features += tokens[:_WINDOW_TOKEN_COUNT]
+        features += [side + " ".join(tokens[:length]) for length in (1, 2) if len(tokens) >= length]
     return features
 
 
@@ -41,7 +48,8 @@ def compute_context_vectors(context_counts: Sequence[Counter[str]]) -> Vectors:
     from scipy.sparse import coo_array
 
     term_counts = Counter(context for counts in context_counts for context in counts)
-    columns = {context: column for column, context in enumerate(c for c, n in term_counts.items() if n > 1)}
+    shared_contexts = [context for context, term_count in term_counts.items() if term_count > 1]
+    columns = {context: column for column, context in enumerate(shared_contexts)}
     if not columns:
         return np.zeros((len(context_counts), 1), np.float32)
     cells = [
@@ -56,10 +64,14 @@ def compute_context_vectors(context_counts: Sequence[Counter[str]]) -> Vectors:
     ppmi = np.maximum(np.log(values / expected), 0)
     ppmi /= np.maximum(np.sqrt(np.bincount(rows, ppmi**2)), 1e-9)[rows]
     matrix = coo_array((ppmi.astype(np.float32), (rows, column_indexes)), (len(context_counts), len(columns))).tocsr()
-    # A seeded randomised SVD: `basis` approximates the span of the leading left singular vectors.
-    basis = np.random.default_rng(0).standard_normal((len(context_counts), DIMENSION_COUNT), np.float32)
+    has_context = np.bincount(rows, ppmi, len(context_counts)) > 0
+    return normalize_rows(_reduce_dimensions(matrix) * has_context[:, None])
+
+
+def _reduce_dimensions(matrix: Any) -> NDArray[np.floating]:
+    """Return U * sqrt(S) of the sparse `matrix`, by a seeded randomised SVD."""
+    basis = np.random.default_rng(0).standard_normal((matrix.shape[0], DIMENSION_COUNT), np.float32)
     for _ in range(_POWER_ITERATION_COUNT):
         basis = np.linalg.qr(matrix @ (matrix.T @ basis))[0]
     eigenvalues, eigenvectors = np.linalg.eigh(basis.T @ (matrix @ (matrix.T @ basis)))
-    vectors = basis @ eigenvectors * np.maximum(eigenvalues, 0) ** 0.25
-    return normalize_rows(vectors * (np.bincount(rows, ppmi, len(context_counts)) > 0)[:, None])
+    return np.asarray(basis @ eigenvectors * np.maximum(eigenvalues, 0) ** 0.25)

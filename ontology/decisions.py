@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain, count
 from typing import Literal
 
 from msgspec import Struct
@@ -10,11 +11,11 @@ from msgspec.structs import replace
 
 from ontology.concepts import Concept, Ontology
 from ontology.errors import SafetyKgError
-from ontology.normalization import normalize_term
+from ontology.normalization import normalize_name, normalize_term
 
 type Action = Literal["link", "unlink", "synonym", "label", "add", "merge"]
 
-# No built-in id has a colon, so an upgrade cannot take the id of a user's concept.
+# No built-in id has a colon, so a concept added by an upgrade cannot collide with a user's.
 USER_ID_PREFIX = "user:"
 
 
@@ -42,10 +43,6 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     definition: str = ""
 
 
-def _fold_name(text: str) -> str:
-    return normalize_term(text.replace("_", " "))
-
-
 class OntologyEditor:
     """A mutable copy of an ontology, to which decisions are applied one at a time.
 
@@ -62,10 +59,9 @@ class OntologyEditor:
         self.synonyms: dict[str, Decision] = {}
         self.problems: dict[int, str] = {}
         self._base = ontology
-        # Entries are never deleted, so a look-up checks each one against `concepts`.
         self._ids_by_name: dict[str, list[str]] = defaultdict(list)
         for concept, _, name in ontology.iterate_labels():
-            self._ids_by_name[_fold_name(name)].append(concept.id)
+            self._ids_by_name[normalize_name(name)].append(concept.id)
         for decision in decisions:
             try:
                 self.apply(decision)
@@ -79,11 +75,11 @@ class OntologyEditor:
         """Return the concept with `text` as its id or preferred label, else as a synonym."""
         if text in self.concepts:
             return self.concepts[text]
-        name = _fold_name(text)
-        candidates = [self.concepts[id_] for id_ in self._ids_by_name.get(name, ()) if id_ in self.concepts]
-        matches = [c for c in candidates if name in map(_fold_name, (c.id, *c.labels.values()))]
+        name = normalize_name(text)
+        candidates = self._list_candidates(name)
+        matches = [concept for concept in candidates if name in map(normalize_name, _list_preferred_names(concept))]
         if not preferred_only:
-            matches += [c for c in candidates if any(name in map(_fold_name, texts) for texts in c.synonyms.values())]
+            matches += [concept for concept in candidates if name in map(normalize_name, _list_synonyms(concept))]
         return matches[0] if matches else None
 
     def list_lineage(self, concept_id: str) -> tuple[str, ...]:
@@ -92,15 +88,13 @@ class OntologyEditor:
         return (concept_id, *(self.list_lineage(broader) if broader else ()))
 
     def is_entity_concept(self, concept_id: str) -> bool:
-        return self.list_lineage(concept_id)[-1] in self._base.entity_types
+        return concept_id in self.concepts and self.list_lineage(concept_id)[-1] in self._base.entity_types
 
     def create_id(self, label: str) -> str:
         """Return an unused id for a user's concept."""
-        concept_id = stem = USER_ID_PREFIX + ("_".join(re.findall(r"\w+", normalize_term(label))) or "concept")
-        ordinal = 1
-        while concept_id in self.concepts or self.find_concept(concept_id):
-            concept_id = f"{stem}_{(ordinal := ordinal + 1)}"
-        return concept_id
+        stem = USER_ID_PREFIX + ("_".join(re.findall(r"\w+", normalize_term(label))) or "concept")
+        candidate_ids = chain([stem], (f"{stem}_{number}" for number in count(2)))
+        return next(concept_id for concept_id in candidate_ids if not self.find_concept(concept_id))
 
     def apply(self, decision: Decision) -> None:
         """Apply `decision`, or raise `SafetyKgError` and change nothing."""
@@ -112,6 +106,10 @@ class OntologyEditor:
             self._merge_concept(self._get_concept(decision.term), self._get_concept(decision.concept))
         else:
             self._add_name(decision)
+
+    def _list_candidates(self, name: str) -> list[Concept]:
+        """Return the concepts that have or once had the normalised `name`; `_ids_by_name` keeps stale entries."""
+        return [self.concepts[id_] for id_ in self._ids_by_name.get(name, ()) if id_ in self.concepts]
 
     def _get_concept(self, concept_id: str) -> Concept:
         if concept_id not in self.concepts:
@@ -127,23 +125,29 @@ class OntologyEditor:
                 f"Use one of {', '.join(self._base.entity_types)}, or a concept under one."
             )
         # An upgrade has added the same concept; as its child, the user's is counted under both names.
-        if (namesake := self.find_concept(decision.term, preferred_only=True)) and namesake.kind == root:
-            parent_id = namesake.id
+        if (homonym := self.find_concept(decision.term, preferred_only=True)) and homonym.kind == root:
+            parent_id = homonym.id
         self._assign_term(decision.term, decision.concept)
-        hazard_classes = self.concepts[parent_id].hazard_classes
-        labels = {decision.language: decision.term}
-        self._put_concept(Concept(decision.concept, root, parent_id, labels, {}, decision.definition, hazard_classes))
+        concept = Concept(
+            id=decision.concept,
+            kind=root,
+            broader=parent_id,
+            labels={decision.language: decision.term},
+            definition=decision.definition,
+            hazard_classes=self.concepts[parent_id].hazard_classes,
+        )
+        self._put_concept(concept)
 
     def _add_name(self, decision: Decision) -> None:
         term, language = decision.term, decision.language
         concept = self._get_concept(decision.concept)
-        namesake = self.find_concept(term, preferred_only=True)
-        if namesake and namesake.id != concept.id:
-            # An upgrade has made the term a concept. Under the chosen one, the decision still holds.
-            if decision.action == "link" and concept.id in self.list_lineage(namesake.id):
+        homonym = self.find_concept(term, preferred_only=True)
+        if homonym and homonym.id != concept.id:
+            # An upgrade has made the term a concept. A link to one of its ancestors is still true.
+            if decision.action == "link" and concept.id in self.list_lineage(homonym.id):
                 return
             self.problems[decision.id] = (
-                f"{term!r} has become the name of the concept {namesake.id!r}, which --with now matches. "
+                f"{term!r} has become the name of the concept {homonym.id!r}, which --with now matches. "
                 "Undo this decision, or merge the two concepts."
             )
         self._assign_term(term, concept.id)
@@ -154,7 +158,7 @@ class OntologyEditor:
             if previous_label and normalize_term(previous_label) != normalize_term(term):
                 concept = _add_synonym(concept, language, previous_label)
                 self.synonyms[normalize_term(previous_label)] = replace(decision, term=previous_label)
-        elif namesake is None or namesake.id != concept.id:
+        elif homonym is None or homonym.id != concept.id:
             concept = _add_synonym(concept, language, term)
         if decision.action != "link":
             self.synonyms[normalize_term(term)] = decision
@@ -179,7 +183,7 @@ class OntologyEditor:
         for language, label in source.labels.items():
             target = _add_synonym(target, language, label)
             self.synonyms[normalize_term(label)] = Decision(0, "synonym", label, target.id, language)
-        if _fold_name(source.id) != _fold_name(source.label):
+        if normalize_name(source.id) != normalize_name(source.label):
             target = _add_synonym(target, "en", source.id)
         hazard_classes = tuple(sorted({*target.hazard_classes, *source.hazard_classes}))
         self._put_concept(replace(target, hazard_classes=hazard_classes))
@@ -195,22 +199,30 @@ class OntologyEditor:
         }
 
     def _assign_term(self, term: str, concept_id: str | None) -> None:
-        """Link `term` to `concept_id`, and take it from the synonyms of every concept."""
-        name = _fold_name(term)
-        for holder in [self.concepts[id_] for id_ in self._ids_by_name.get(name, ()) if id_ in self.concepts]:
+        """Link `term` to `concept_id`, and remove it from the synonyms of every concept."""
+        name = normalize_name(term)
+        for concept in self._list_candidates(name):
             synonyms = {
-                language: tuple(text for text in texts if _fold_name(text) != name)
-                for language, texts in holder.synonyms.items()
+                language: tuple(text for text in texts if normalize_name(text) != name)
+                for language, texts in concept.synonyms.items()
             }
-            self.concepts[holder.id] = replace(holder, synonyms=synonyms)
+            self.concepts[concept.id] = replace(concept, synonyms=synonyms)
         self.overrides[normalize_term(term)] = concept_id
         self.synonyms.pop(normalize_term(term), None)
 
     def _put_concept(self, concept: Concept) -> None:
         self.concepts[concept.id] = concept
-        for text in (concept.id, *concept.labels.values(), *(t for texts in concept.synonyms.values() for t in texts)):
-            if concept.id not in (holder_ids := self._ids_by_name[_fold_name(text)]):
-                holder_ids.append(concept.id)
+        for text in _list_preferred_names(concept) + _list_synonyms(concept):
+            if concept.id not in (concept_ids := self._ids_by_name[normalize_name(text)]):
+                concept_ids.append(concept.id)
+
+
+def _list_preferred_names(concept: Concept) -> list[str]:
+    return [concept.id, *concept.labels.values()]
+
+
+def _list_synonyms(concept: Concept) -> list[str]:
+    return list(chain.from_iterable(concept.synonyms.values()))
 
 
 def _add_synonym(concept: Concept, language: str, text: str) -> Concept:

@@ -72,10 +72,10 @@ def format_skos(entries: Iterable[GlossaryEntry]) -> str:
     for entry in entries:
         node = CONCEPT[quote(entry.key)]
         graph.add((node, RDF.type, SKOS.Concept))
-        for predicate, names in zip(
-            (SKOS.prefLabel, SKOS.altLabel, SKOS.hiddenLabel),
-            (entry.labels, entry.synonyms, entry.variants),
-            strict=True,
+        for predicate, names in (
+            (SKOS.prefLabel, entry.labels),
+            (SKOS.altLabel, entry.synonyms),
+            (SKOS.hiddenLabel, entry.variants),
         ):
             for text, language in names:
                 graph.add((node, predicate, Literal(text, lang=language)))
@@ -92,26 +92,35 @@ def parse_skos(content: bytes, rdf_format: str) -> list[GlossaryEntry]:
 
     graph = Graph()
     try:
-        graph.parse(data=content, format=rdf_format, publicID="urn:glossary:")
+        # Relative IRIs need a hierarchical base.
+        graph.parse(data=content, format=rdf_format, publicID="file:///")
     except Exception as error:  # the parsers raise many unrelated types
         raise SafetyKgError(
             f"the file is not valid RDF ({rdf_format}): {' '.join(str(error).split())[:200]}"
         ) from error
     nodes = {*graph.subjects(RDF.type, SKOS.Concept), *graph.subjects(SKOS.prefLabel)}
     nodes -= {node for kind in (SKOS.ConceptScheme, SKOS.Collection) for node in graph.subjects(RDF.type, kind)}
-    entries = []
-    for node in sorted(nodes, key=str):
-        parents = {*graph.objects(node, SKOS.broader), *graph.subjects(SKOS.narrower, node)}
-        parent_keys = sorted(
-            _get_key(parent) for parent in parents if parent in nodes or _get_key(parent) != str(parent)
-        )
-        labels, synonyms, variants, definitions = (
-            _read_names(graph, node, predicate)
-            for predicate in (SKOS.prefLabel, SKOS.altLabel, SKOS.hiddenLabel, SKOS.definition)
-        )
-        broader, definition = next(iter(parent_keys), ""), definitions[0].text if definitions else ""
-        entries.append(GlossaryEntry(f"<{node}>", _get_key(node), labels, synonyms, variants, broader, definition))
-    return entries
+    return [_read_entry(graph, node, nodes) for node in sorted(nodes, key=str)]
+
+
+def _read_entry(graph: Graph, node: Node, entry_nodes: Collection[Node]) -> GlossaryEntry:
+    from rdflib import SKOS
+
+    from ontology.rdf import CONCEPT
+
+    parents = {*graph.objects(node, SKOS.broader), *graph.subjects(SKOS.narrower, node)}
+    # A parent that is neither in this file nor in the ontology's namespace cannot be resolved.
+    parent_keys = [_get_key(parent) for parent in parents if parent in entry_nodes or str(parent).startswith(CONCEPT)]
+    definitions = _read_names(graph, node, SKOS.definition)
+    return GlossaryEntry(
+        location=f"<{node}>",
+        key=_get_key(node),
+        labels=_read_names(graph, node, SKOS.prefLabel),
+        synonyms=_read_names(graph, node, SKOS.altLabel),
+        variants=_read_names(graph, node, SKOS.hiddenLabel),
+        broader=min(parent_keys, default=""),
+        definition=definitions[0].text if definitions else "",
+    )
 
 
 def _get_key(node: Node) -> str:
@@ -122,8 +131,9 @@ def _get_key(node: Node) -> str:
 
 
 def _read_names(graph: Graph, node: Node, predicate: Node) -> list[Name]:
-    """Return the literals in a deterministic order, English first."""
+    """Return the non-blank literals in a deterministic order, English first."""
     from rdflib import Literal
 
-    names = [Name(str(value), value.language) for value in graph.objects(node, predicate) if isinstance(value, Literal)]
+    literals = [value for value in graph.objects(node, predicate) if isinstance(value, Literal)]
+    names = [Name(str(literal), literal.language) for literal in literals if literal.strip()]
     return sorted(names, key=lambda name: (name.language != "en", name.language or "", name.text))

@@ -48,12 +48,20 @@ class _Label(NamedTuple):
 type _Table = dict[str, list[_Label]]
 
 
+class _Tables(NamedTuple):
+    """The labels of one grammar by their concatenated words: as listed, as noun stems and as verb stems."""
+
+    listed: _Table
+    nouns: _Table
+    verbs: _Table
+
+
 class LabelIndex:
     """Finds the concept that has a sequence of words as a label. Spaces and hyphens between words are ignored."""
 
     def __init__(self, ontology: Ontology) -> None:
         self._labels = list(_iterate_labels(ontology))
-        self._tables: dict[Grammar, tuple[_Table, _Table, _Table]] = {}
+        self._tables: dict[Grammar, _Tables] = {}
         self._corrections: dict[str, str] = {}
 
     def find_concept_id(
@@ -61,11 +69,12 @@ class LabelIndex:
     ) -> str | None:
         """Return the concept that has `words` as a label, else as an inflection, in the first tier that has one.
 
-        A listed label that several concepts share goes to the first; an inflection of several labels goes to none.
+        Of several concepts with the same listed label, the first is returned; an ambiguous inflection gives None.
         """
         listed, nouns, verbs = self._tables.get(grammar) or self._build_tables(grammar)
         stem_noun, stem_verb = _STEMMERS[grammar]
         listed_labels = listed.get("".join(words), ())
+        # The commonest case needs no stemming.
         if listed_labels and listed_labels[0].root in root_tiers[0]:
             return listed_labels[0].concept_id
         noun_labels = nouns.get("".join(map(stem_noun, words)), ())
@@ -106,7 +115,7 @@ class LabelIndex:
         ]
         return corrections[0] if len(corrections) == 1 else word
 
-    def _build_tables(self, grammar: Grammar) -> tuple[_Table, _Table, _Table]:
+    def _build_tables(self, grammar: Grammar) -> _Tables:
         stem_noun, stem_verb = _STEMMERS[grammar]
         listed: _Table = defaultdict(list)
         nouns: _Table = defaultdict(list)
@@ -119,7 +128,7 @@ class LabelIndex:
             nouns["".join(map(stem_noun, label.words))].append(label)
             if label.root in PROCESS_ROOTS:
                 verbs["".join(map(stem_verb, label.words))].append(label)
-        self._tables[grammar] = (listed, nouns, verbs)
+        self._tables[grammar] = _Tables(listed, nouns, verbs)
         return self._tables[grammar]
 
     @cached_property
@@ -167,6 +176,6 @@ def _list_edit_keys(word: str) -> list[str]:
 def _iterate_labels(ontology: Ontology) -> Iterator[_Label]:
     """Yield the labels in the order of precedence of `Ontology.find_concept`."""
     for concept, language, text in ontology.iterate_labels():
-        # Ids and phases are not wording: "safeguard" does not denote the group of missing safeguards.
+        # Reports do not use ids or phase names as terms: "safeguard" does not denote the group of missing safeguards.
         if language is not None and concept.kind != "Phase" and (words := split_words(normalize_term(text))):
             yield _Label(words, select_grammars(text, language)[0], concept.id, ontology.get_root(concept.id))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ontology import linking_words as lexicon
+from ontology import linking_words
 from ontology.concepts import Ontology
 from ontology.label_index import (
     CJK_GRAMMARS,
@@ -36,11 +36,10 @@ _ROOTS_BY_TYPE: dict[str, tuple[Roots, ...]] = {
     "Inspection": (frozenset({"Inspection", "Action", "Response"}), frozenset({"Equipment", "Control"})),
 }
 _FORM_WORDS = (
-    (lexicon.SUBSTANCE_FORM_WORDS, SUBSTANCE_ROOTS),
-    (lexicon.PROCESS_FORM_WORDS, PROCESS_ROOTS),
-    (lexicon.OBJECT_FORM_WORDS, OBJECT_ROOTS | {"BodyPart"}),
+    (linking_words.SUBSTANCE_FORM_WORDS, SUBSTANCE_ROOTS),
+    (linking_words.PROCESS_FORM_WORDS, PROCESS_ROOTS),
+    (linking_words.OBJECT_FORM_WORDS, OBJECT_ROOTS | {"BodyPart"}),
 )
-_ALL_FORM_WORDS = lexicon.SUBSTANCE_FORM_WORDS | lexicon.PROCESS_FORM_WORDS | lexicon.OBJECT_FORM_WORDS
 _MAX_CJK_FORM_WORD_LENGTH = 4
 _MIN_KATAKANA_HEAD_LENGTH = 3
 _PARENTHESIS_PATTERN = re.compile(r"\([^()]*\)")
@@ -50,7 +49,7 @@ _KATAKANA_PAIR_PATTERN = re.compile("[ァ-ヺー]{2}")
 
 
 class _Query(NamedTuple):
-    """What is known about a term apart from its words."""
+    """What is known about a term apart from its words; `root_tiers` are the branches to search, in order."""
 
     grammars: tuple[Grammar, ...]
     root_tiers: tuple[Roots, ...]
@@ -90,15 +89,15 @@ class TermLinker:
         return self._match_label(words, query) or self._link_phrase(term, words, query)
 
     def _link_phrase(self, term: str, words: Words, query: _Query) -> str | None:
-        """Link a term that is not a label as it stands."""
+        """Link a term that is not a label, by its parts or its corrected spelling."""
         bare_term = _IDENTIFIER_PATTERN.sub(self._remove_identifier, _PARENTHESIS_PATTERN.sub(" ", term))
-        parts = lexicon.CONJUNCTION_PATTERN.split(bare_term)
+        parts = linking_words.CONJUNCTION_PATTERN.split(bare_term)
         conjuncts = [words] if parts == [term] else list(filter(None, map(split_words, parts)))
         bare_words = conjuncts[0] if len(conjuncts) == 1 else split_words(bare_term)
         if bare_words != words and (concept_id := self._match_label(bare_words, query)):
             return concept_id
         words = bare_words
-        if not words or not lexicon.NEGATIONS.isdisjoint(words):
+        if not words or not linking_words.NEGATIONS.isdisjoint(words):
             return None
         # "head and neck" denotes two concepts, so it gets no link.
         if len(conjuncts) > 1 and len({self._link_words(conjunct, query) for conjunct in conjuncts} - {None}) > 1:
@@ -129,7 +128,7 @@ class TermLinker:
     def _match_head(self, words: Words, query: _Query) -> str | None:
         """Link a compound to the concept of its head."""
         for grammar in query.grammars:
-            if concept_id := self._match_head_in_grammar(words, _Query((grammar,), query.root_tiers, query.has_type)):
+            if concept_id := self._match_head_in_grammar(words, query._replace(grammars=(grammar,))):
                 return concept_id
         return None
 
@@ -147,10 +146,10 @@ class TermLinker:
                 return concept_id
         for candidate, candidate_query in ((core, query), *reductions):
             for modifier, head in _split_modifier(candidate, grammar, query.has_type):
-                concept_id = self._match_label(head, candidate_query)
-                if concept_id is not None:
+                if concept_id := self._match_label(head, candidate_query):
                     if self._accepts_modifier(concept_id, modifier, head, query):
                         return concept_id
+                    # Only the longest head that is a label counts.
                     break
         return None
 
@@ -158,35 +157,35 @@ class TermLinker:
         """Return whether the compound still denotes `concept_id`, the concept of its head."""
         root = self._ontology.get_root(concept_id)
         # A link to a root would only repeat the entity type, and would hide the term from review.
-        if root == concept_id or lexicon.CJK_NEGATION_PATTERN.search(modifier[-1]):
+        if root == concept_id or linking_words.CJK_NEGATION_PATTERN.search(modifier[-1]):
             return False
-        if head[0] in lexicon.AMBIGUOUS_CJK_HEADS and len(head) == 1:
+        if head[0] in linking_words.AMBIGUOUS_CJK_HEADS and len(head) == 1:
             return False
-        if root not in query.root_tiers[0] and head[-1].removesuffix("s") in lexicon.POLYSEMOUS_HEADS:
+        if root not in query.root_tiers[0] and head[-1].removesuffix("s") in linking_words.POLYSEMOUS_HEADS:
             return False
-        if root in SUBSTANCE_ROOTS and concept_id not in lexicon.SUBSTANCE_CLASS_IDS:
+        if root in SUBSTANCE_ROOTS and concept_id not in linking_words.SUBSTANCE_CLASS_IDS:
             return all(
-                word in lexicon.SUBSTANCE_MODIFIERS or lexicon.CJK_SUBSTANCE_MODIFIER_PATTERN.fullmatch(word)
+                word in linking_words.SUBSTANCE_MODIFIERS
+                or linking_words.CJK_SUBSTANCE_MODIFIER_PATTERN.fullmatch(word)
                 for word in modifier
             )
         if query.grammars == ("it",):
             # "gas station" starts with an Italian label, but only an Italian phrase has its head first.
-            first_word = modifier[0]
             is_english_head = all(self._index.is_label_word(word, "en") for word in head)
-            return first_word in lexicon.ITALIAN_PREPOSITIONS or not is_english_head
+            return modifier[0] in linking_words.ITALIAN_PREPOSITIONS or not is_english_head
         if query.grammars == ("en",):
-            return lexicon.ITALIAN_PREPOSITIONS.isdisjoint(modifier)
+            return linking_words.ITALIAN_PREPOSITIONS.isdisjoint(modifier)
         return True
 
 
 def _remove_complement(words: Words, grammar: Grammar) -> Words:
     """Return X for "X of Y", or Y where X is a partitive such as "piece"."""
-    if grammar == "it" and words[0] in lexicon.PARTITIVES and words[1:2] == ("di",):
+    if grammar == "it" and words[0] in linking_words.PARTITIVES and words[1:2] == ("di",):
         return words[2:]
     if grammar == "en":
         for index in range(1, len(words) - 1):
-            if words[index] in lexicon.ENGLISH_PREPOSITIONS:
-                is_partitive = words[index] == "of" and words[index - 1].removesuffix("s") in lexicon.PARTITIVES
+            if words[index] in linking_words.ENGLISH_PREPOSITIONS:
+                is_partitive = words[index] == "of" and words[index - 1].removesuffix("s") in linking_words.PARTITIVES
                 return _remove_complement(words[index + 1 :], grammar) if is_partitive else words[:index]
     return words
 
@@ -202,11 +201,10 @@ def _remove_form_word(words: Words, query: _Query) -> Iterator[tuple[Words, _Que
     else:
         splits = [(words[-1], words[:-1])]
     for form_word, rest in splits:
-        if form_word in _ALL_FORM_WORDS and any(rest):
-            for form_words, roots in _FORM_WORDS:
-                if form_word in form_words:
-                    root_tiers = tuple(tier & roots for tier in query.root_tiers)
-                    yield tuple(filter(None, rest)), _Query(query.grammars, root_tiers, query.has_type)
+        for form_words, roots in _FORM_WORDS:
+            if form_word in form_words and any(rest):
+                root_tiers = tuple(tier & roots for tier in query.root_tiers)
+                yield tuple(filter(None, rest)), query._replace(root_tiers=root_tiers)
 
 
 def _split_modifier(words: Words, grammar: Grammar, has_type: bool) -> Iterator[tuple[Words, Words]]:
@@ -221,9 +219,11 @@ def _split_modifier(words: Words, grammar: Grammar, has_type: bool) -> Iterator[
         if grammar in CJK_GRAMMARS and CJK_PATTERN.match(word):
             for offset in range(1, len(word)):
                 head = (word[offset:], *words[index + 1 :])
-                # A short head is often the end of an unrelated word, unless the entity type confirms it.
-                is_inside_loanword = _KATAKANA_PAIR_PATTERN.match(word, offset - 1)
-                is_confirmed = has_type or head[0] in lexicon.UNAMBIGUOUS_CJK_HEADS
-                min_length = _MIN_KATAKANA_HEAD_LENGTH if is_inside_loanword else 1 if is_confirmed else 2
-                if sum(map(len, head)) >= min_length and not (is_inside_loanword and offset == 1):
+                if _KATAKANA_PAIR_PATTERN.match(word, offset - 1):
+                    # Inside a loanword, one character is no modifier, and a short suffix is no head.
+                    is_plausible = offset > 1 and sum(map(len, head)) >= _MIN_KATAKANA_HEAD_LENGTH
+                else:
+                    # One character is often the end of an unrelated word, unless the entity type confirms it.
+                    is_plausible = has_type or sum(map(len, head)) > 1 or head[0] in linking_words.UNAMBIGUOUS_CJK_HEADS
+                if is_plausible:
                     yield (*words[:index], word[:offset]), head

@@ -11,3 +11,8 @@ def normalize_term(text: str) -> str:
     # Case folding can decompose a character, so NFKC is applied again to make the function idempotent.
     folded = unicodedata.normalize("NFKC", text).casefold()
     return " ".join(unicodedata.normalize("NFKC", folded).split())
+
+
+def normalize_name(text: str) -> str:
+    """Return the form in which ids and labels are compared: "hot_work" equals "Hot work"."""
+    return normalize_term(text.replace("_", " "))

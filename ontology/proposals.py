@@ -51,7 +51,7 @@ class Proposal(NamedTuple):
     similarity: float | None
 
 
-class DistinctionTest:
+class DistinctionRules:
     """Decides whether two terms are known to differ in meaning, whatever their embeddings say."""
 
     def __init__(self, ontology: Ontology, link: Callable[[str], str | None]) -> None:
@@ -62,11 +62,11 @@ class DistinctionTest:
         """Return whether the terms cannot be synonyms."""
         from rapidfuzz import fuzz
 
-        if self.conflicts(first, second):
+        if self._has_conflict(first, second):
             return True
-        first_words, second_words = _list_own_words(first.text, second.text), _list_own_words(second.text, first.text)
-        concept_ids = [{self._link(word) for word in words} - {None} for words in (first_words, second_words)]
-        if concept_ids[0] != concept_ids[1]:
+        first_words = _list_unshared_words(first.text, second.text)
+        second_words = _list_unshared_words(second.text, first.text)
+        if set(map(self._link, first_words)) - {None} != set(map(self._link, second_words)) - {None}:
             return True
         if CJK_PATTERN.search(first.text + second.text):
             # The model's vectors for rare Japanese and Chinese words are too alike to count without shared spelling.
@@ -76,21 +76,20 @@ class DistinctionTest:
         # Terms that share only some words are kinds of one thing: "cutter", "chub cutter", "pipe cutter".
         return bool(first_words or second_words) and len(first_words) < len(split_words(first.text))
 
-    def conflicts(self, first: Candidate, second: Candidate) -> bool:
+    def _has_conflict(self, first: Candidate, second: Candidate) -> bool:
         """Return whether the terms differ in a number, a direction, a negation or the name of a substance."""
         if _list_markers(first.text) != _list_markers(second.text):
             return True
         # Names of different substances are alike in spelling and in context: butane, butene.
         root = self._ontology.get_root(second.concept) if second.concept else None
-        return not SUBSTANCE_ROOTS.isdisjoint((first.type, root)) and _join_stems(first.text) != _join_stems(
-            second.text
-        )
+        is_substance = first.type in SUBSTANCE_ROOTS or root in SUBSTANCE_ROOTS
+        return is_substance and _join_stems(first.text) != _join_stems(second.text)
 
     def can_denote(self, term: Candidate, neighbor: Candidate) -> bool:
         """Return whether the unlinked `term` may denote the concept of `neighbor`."""
-        if self.conflicts(term, neighbor) or not self._ontology.concepts[neighbor.concept or ""].broader:
+        if self._has_conflict(term, neighbor) or not self._ontology.concepts[neighbor.concept or ""].broader:
             return False
-        # The linker has refused the concepts that are only a modifier or a conjunct: a belt wiper is no belt.
+        # The linker has rejected the concepts that are only a modifier or a conjunct: a belt wiper is no belt.
         return not _contains_words(term.text, neighbor.text) or _is_same_head(term, neighbor)
 
 
@@ -99,13 +98,14 @@ def _join_stems(text: str) -> str:
 
 
 def _list_markers(text: str) -> list[str]:
+    """Return the identifiers, numbers, directions and negations in `text`."""
     digits = "".join(str(unicodedata.digit(character, character)) for character in text)
     words = [word for word in split_words(text) if _CONTRAST_WORD_PATTERN.fullmatch(word)]
     identifiers = [identifier.replace("-", "") for identifier in _IDENTIFIER_PATTERN.findall(digits)]
     return sorted([*identifiers, *_CONTRAST_PATTERN.findall(text), *words])
 
 
-def _list_own_words(text: str, other_text: str) -> list[str]:
+def _list_unshared_words(text: str, other_text: str) -> list[str]:
     """Return the words of `text` that `other_text` has in no inflection."""
     if _join_stems(text) == _join_stems(other_text):
         return []
@@ -116,7 +116,7 @@ def _list_own_words(text: str, other_text: str) -> list[str]:
 def _contains_words(text: str, part: str) -> bool:
     if CJK_PATTERN.search(part):
         return part in text
-    return len(_list_own_words(part, text)) < len(split_words(part))
+    return len(_list_unshared_words(part, text)) < len(split_words(part))
 
 
 def _is_same_head(first: Candidate, second: Candidate) -> bool:
@@ -126,26 +126,27 @@ def _is_same_head(first: Candidate, second: Candidate) -> bool:
     return stem_english_verb(split_words(first.text)[index]) == stem_english_verb(split_words(second.text)[index])
 
 
+def _compare_keys(keys: list[str]) -> NDArray[np.bool_]:
+    """Return the matrix that is true where two of `keys` are equal."""
+    codes = np.unique(np.array(keys, str), return_inverse=True)[1]
+    return np.asarray(codes[:, None] == codes)
+
+
 def _score_pairs(candidates: Sequence[Candidate], vectors: Vectors) -> Vectors:
     """Return the cosines, reduced for terms that are near many others, as all words unknown to the model are."""
-
-    def match_keys(keys: list[str]) -> NDArray[np.bool_]:
-        codes = np.unique(np.array(keys, str), return_inverse=True)[1]
-        return np.asarray(codes[:, None] == codes)
-
-    cosines = np.where(match_keys([candidate.language for candidate in candidates]), vectors @ vectors.T, 0)
+    cosines = np.where(_compare_keys([candidate.language for candidate in candidates]), vectors @ vectors.T, 0)
     np.fill_diagonal(cosines, 0)
     densities = np.sort(cosines)[:, -_HUB_NEIGHBOR_COUNT:].sum(1) / _HUB_NEIGHBOR_COUNT
     scores = cosines - (densities[:, None] + densities) / 4
-    scores[match_keys([_join_stems(candidate.text) or candidate.text for candidate in candidates])] = 1
-    scores[~match_keys([f"{candidate.language}:{candidate.type}" for candidate in candidates])] = -1
+    scores[_compare_keys([_join_stems(candidate.text) or candidate.text for candidate in candidates])] = 1
+    scores[~_compare_keys([f"{candidate.language}:{candidate.type}" for candidate in candidates])] = -1
     return np.asarray(scores, np.float32)
 
 
-def propose_groups(candidates: Sequence[Candidate], vectors: Vectors, test: DistinctionTest) -> list[Proposal]:
+def _cluster_candidates(
+    candidates: Sequence[Candidate], is_linked: NDArray[np.bool_], pair_scores: Vectors, rules: DistinctionRules
+) -> list[list[int]]:
     """Partition the unlinked `candidates` by complete linkage, so that all members of a group are pairwise alike."""
-    pair_scores = _score_pairs(candidates, vectors)
-    is_linked = np.array([candidate.concept is not None for candidate in candidates], bool)
     groups = {index: [index] for index in np.flatnonzero(~is_linked).tolist()}
     pairs = np.argwhere(np.triu(pair_scores >= MIN_SCORE, 1) & ~is_linked & ~is_linked[:, None])
     for first, second in pairs[np.argsort(-pair_scores[*pairs.T], kind="stable")].tolist():
@@ -154,18 +155,24 @@ def propose_groups(candidates: Sequence[Candidate], vectors: Vectors, test: Dist
             left is not right
             and len(left) + len(right) <= MAX_GROUP_SIZE
             and pair_scores[np.ix_(left, right)].min() >= MIN_SCORE
-            and not any(test.are_distinct(candidates[i], candidates[j]) for i in left for j in right)
+            and not any(rules.are_distinct(candidates[i], candidates[j]) for i in left for j in right)
         ):
             merged = sorted(left + right)
             groups |= dict.fromkeys(merged, merged)
+    return [members for index, members in groups.items() if members[0] == index]
+
+
+def propose_groups(candidates: Sequence[Candidate], vectors: Vectors, rules: DistinctionRules) -> list[Proposal]:
+    """Group the unlinked `candidates`, and find the nearest linked candidate of each group."""
+    pair_scores = _score_pairs(candidates, vectors)
+    is_linked = np.array([candidate.concept is not None for candidate in candidates], bool)
     proposals = []
-    for members in (members for index, members in groups.items() if members[0] == index):
+    for members in _cluster_candidates(candidates, is_linked, pair_scores, rules):
         scores = np.where(is_linked, pair_scores[members].mean(0), -1)
         nearest = int(scores.argmax())
-        if scores[nearest] >= MIN_SCORE and all(
-            test.can_denote(candidates[index], candidates[nearest]) for index in members
-        ):
-            proposals.append(Proposal(members, nearest, round(float((vectors[members] @ vectors[nearest]).mean()), 2)))
+        if scores[nearest] >= MIN_SCORE and all(rules.can_denote(candidates[i], candidates[nearest]) for i in members):
+            similarity = float((vectors[members] @ vectors[nearest]).mean())
+            proposals.append(Proposal(members, nearest, round(similarity, 2)))
         else:
             proposals.append(Proposal(members, None, None))
     return proposals

@@ -28,9 +28,12 @@ def load_synonym_sets(language: str) -> tuple[SynonymSet, ...]:
     path = SYNONYM_DIRECTORY / f"{language}.txt"
     sets = []
     for line in path.read_text(encoding="utf-8").splitlines() if path.is_file() else ():
-        if " ! " in line and not line.startswith("#"):
-            sets += [SynonymSet((phrase,), False) for phrase in line.split(" ! ")]
-        elif line and not line.startswith("#"):
-            has_preferred = " = " in line
-            sets.append(SynonymSet(tuple(line.split(" = " if has_preferred else " ~ ")), has_preferred))
+        if not line or line.startswith("#"):
+            continue
+        if " ! " in line:
+            sets += [SynonymSet((phrase,), has_preferred=False) for phrase in line.split(" ! ")]
+        elif " = " in line:
+            sets.append(SynonymSet(tuple(line.split(" = ")), has_preferred=True))
+        else:
+            sets.append(SynonymSet(tuple(line.split(" ~ ")), has_preferred=False))
     return tuple(sets)

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import NamedTuple
 
 from ontology.concepts import Ontology
@@ -55,13 +56,20 @@ class _Entry(NamedTuple):
     meaning: _Meaning
 
 
+class _Match(NamedTuple):
+    start: int
+    end: int
+    term: str
+    meaning: _Meaning
+
+
 class WordingChecker:
     """Suggests only exact synonyms: those of the built-in synonym sets, and those that the user has declared.
 
     Args:
         ontology: Gives the preferred labels.
         synonyms: The user's decisions that make a term a synonym of a concept.
-        overrides: The terms that the user has decided on; the built-in sets give way to them.
+        overrides: The terms that the user has decided on; they take precedence over the built-in sets.
     """
 
     def __init__(
@@ -78,17 +86,16 @@ class WordingChecker:
         first_terms: dict[_Meaning, str] = {}
         defined_terms = set()
         matches = list(self._find_terms(text, language))
-        for index, (start, end, (term, meaning)) in enumerate(matches):
+        for (start, end, term, meaning), following in zip_longest(matches, matches[1:]):
             # "hydrogen sulfide (H2S)" defines its abbreviation.
-            for other_start, _, other in matches[index + 1 : index + 2]:
-                if other.meaning is meaning and text[end:other_start].strip() in ("(", "（"):
-                    defined_terms |= {term, other.term}
+            if following and following.meaning is meaning and text[end : following.start].strip() in ("(", "（"):
+                defined_terms |= {term, following.term}
             standard = meaning.preferred or first_terms.setdefault(meaning, term)
             if term not in defined_terms and _create_key(term, language) != _create_key(standard, language):
                 suggestions.append(Suggestion(start, end, standard, meaning.concept, meaning.preferred is not None))
         return suggestions
 
-    def _find_terms(self, text: str, language: str) -> Iterator[tuple[int, int, _Entry]]:
+    def _find_terms(self, text: str, language: str) -> Iterator[_Match]:
         """Yield the leftmost longest matches; a longer label hides the terms in it, as "zona lombare" does."""
         if language not in self._tables:
             self._tables[language] = self._build_table(language)
@@ -96,6 +103,7 @@ class WordingChecker:
         stems = [_stem_token(token[0], language) for token in tokens]
 
         def match_longest(first: int) -> tuple[int, _Entry | None]:
+            """Return the last token index and the entry of the longest term that starts at token `first`."""
             longest: tuple[int, _Entry | None] = (first, None)
             for last in range(first, min(first + _MAX_TOKEN_COUNT, len(tokens))):
                 if last > first and not _JOINER_PATTERN.fullmatch(text, tokens[last - 1].end(), tokens[last].start()):
@@ -106,18 +114,22 @@ class WordingChecker:
 
         first = 0
         while first < len(tokens):
-            last, found = match_longest(first)
+            last, entry = match_longest(first)
             start, end = tokens[first].start(), tokens[last].end()
             follows_auxiliary = language == "it" and first > 0 and tokens[first - 1][0].lower() in _AUXILIARIES
             # Without spaces, a label that starts inside the match and ends after it shows a wrong word boundary.
             is_crossed = language in ("ja", "zh") and any(match_longest(i + 1)[0] > last for i in range(first, last))
-            if found and not (follows_auxiliary or is_crossed) and _is_use_of(found.term, text, start, end, language):
-                yield start, end, found
+            if entry and not (follows_auxiliary or is_crossed) and _is_use_of(entry.term, text, start, end, language):
+                yield _Match(start, end, entry.term, entry.meaning)
             first = last + 1
 
     def _build_table(self, language: str) -> dict[Key, _Entry]:
         concepts = self._ontology.concepts.values()
-        meanings = {c.id: _Meaning(c.labels[language], c.id) for c in concepts if language in c.labels}
+        meanings = {
+            concept.id: _Meaning(concept.labels[language], concept.id)
+            for concept in concepts
+            if language in concept.labels
+        }
         # A later entry replaces an earlier one with the same key.
         entries = [
             *(_Entry(text, _Meaning()) for concept in concepts for text in concept.synonyms.get(language, ())),
@@ -143,10 +155,11 @@ class WordingChecker:
             known_ids = (id_ for term in terms for id_ in concept_ids.get(normalize_term(term), ()) if has_preferred)
             meaning = meanings.get(next(known_ids, "")) or _Meaning(terms[0] if has_preferred else None)
             for term in terms:
-                # The label of another concept, or a term that the user has decided otherwise, leaves the set.
+                # The label of another concept, or a term that the user has decided otherwise, is excluded.
                 name = normalize_term(term)
                 is_other_label = has_preferred and name in concept_ids and meaning.concept not in concept_ids[name]
-                if not is_other_label and self._overrides.get(name, meaning.concept or "") == (meaning.concept or ""):
+                is_overridden = name in self._overrides and self._overrides[name] != (meaning.concept or "")
+                if not (is_other_label or is_overridden):
                     yield _Entry(term, meaning)
 
 
@@ -171,8 +184,8 @@ def _is_use_of(term: str, text: str, start: int, end: int, language: str) -> boo
     if language != "it":
         return True
     # Stems also join the genders, which may be different words: pala, palo.
-    pairs = zip(_TOKEN_PATTERN.findall(term), _TOKEN_PATTERN.findall(words), strict=True)
-    return all(
-        used in ITALIAN_GENITIVES or used[-1] in listed[-1] + _ITALIAN_PLURAL_ENDINGS.get(listed[-1], "")
-        for listed, used in (map(normalize_term, pair) for pair in pairs)
-    )
+    for listed_token, used_token in zip(_TOKEN_PATTERN.findall(term), _TOKEN_PATTERN.findall(words), strict=True):
+        ending, used_word = normalize_term(listed_token)[-1], normalize_term(used_token)
+        if used_word not in ITALIAN_GENITIVES and used_word[-1] not in ending + _ITALIAN_PLURAL_ENDINGS.get(ending, ""):
+            return False
+    return True

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from typing import Unpack
 
 import numpy as np
@@ -11,10 +11,11 @@ from msgspec import Struct
 
 from kg.answers.answer import Answer, build_answer, check_limit, format_count
 from kg.answers.filters import Filters, select_reports
+from kg.readers.cells import replace_unstorable
 from kg.snapshot import Snapshot
-from kg.terminology.mentions import Indexes, Mask, MentionIndex, ReportSets, get_mention_index, quote_terms
+from kg.terminology.mentions import Indexes, Mask, MentionIndex, ReportSets, get_mention_index, quote_terms, rank_counts
 from kg.vocabulary import Vocabulary
-from ontology import LANGUAGES
+from ontology.concepts import check_language
 from ontology.errors import SafetyKgError
 from ontology.normalization import normalize_term
 from queries.counts import EVIDENCE_COUNT, Counts, Evidence
@@ -62,23 +63,28 @@ class LinkRow(Struct, frozen=True):
 
 
 class _ConceptIndex:
-    """The concepts that terms denote, with the reports that hold each or a narrower one."""
+    """The concepts that terms denote. A row is an index in `concept_ids`.
+
+    Attributes:
+        variant_terms: The term indexes of each variant, which is one text of one concept.
+        variant_offsets: For each row, the index of its first variant.
+        variant_reports: For each variant, the reports that mention it.
+        own_reports: For each row, the reports that mention the concept itself, rather than a narrower one.
+    """
 
     def __init__(self, graph: Graph, mentions: MentionIndex) -> None:
         self._graph, self._mentions = graph, mentions
         ontology = graph.ontology
-        term_indexes: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        indexes_by_variant: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         for index, term in enumerate(mentions.terms):
             if term.concept:
-                term_indexes[term.concept][term.text].append(index)
-        self._term_indexes = {
-            id_: [i for group in texts.values() for i in group] for id_, texts in term_indexes.items()
-        }
+                indexes_by_variant[term.concept][term.text].append(index)
+        self._term_indexes = {id_: list(chain(*variants.values())) for id_, variants in indexes_by_variant.items()}
         # A root would only repeat the type of its row.
-        self.concept_ids = sorted(id_ for id_ in term_indexes if ontology.concepts[id_].broader)
+        self.concept_ids = sorted(id_ for id_ in indexes_by_variant if ontology.concepts[id_].broader)
         self.is_step = np.array([ontology.is_step_concept(id_) for id_ in self.concept_ids], bool)
-        self.variant_terms = [group for id_ in self.concept_ids for group in term_indexes[id_].values()]
-        self.variant_offsets = np.cumsum([0, *(len(term_indexes[id_]) for id_ in self.concept_ids)])
+        self.variant_terms = [group for id_ in self.concept_ids for group in indexes_by_variant[id_].values()]
+        self.variant_offsets = np.cumsum([0, *(len(indexes_by_variant[id_]) for id_ in self.concept_ids)])
         self.variant_reports = mentions.term_reports.unite_groups(self.variant_terms)
         self.own_reports = mentions.term_reports.unite_groups([self._term_indexes[id_] for id_ in self.concept_ids])
         self.has_narrower = np.array([len(ontology.get_descendants(id_)) > 1 for id_ in self.concept_ids], bool)
@@ -86,24 +92,25 @@ class _ConceptIndex:
     @cached_property
     def types(self) -> list[set[str]]:
         """For each concept, its root; for a step concept, also the type of its commonest term."""
-        counts = self._mentions.term_reports.count_reports(None)
-        return [
-            {self._graph.ontology.get_root(id_)}
-            | ({self._mentions.terms[max(self._term_indexes[id_], key=counts.__getitem__)].type} if is_step else set())
-            for id_, is_step in zip(self.concept_ids, self.is_step, strict=True)
-        ]
+        counts = self._mentions.term_reports.count_reports()
+        types = [{self._graph.ontology.get_root(id_)} for id_ in self.concept_ids]
+        for row in np.flatnonzero(self.is_step):
+            commonest_index = max(self._term_indexes[self.concept_ids[row]], key=counts.__getitem__)
+            types[row].add(self._mentions.terms[commonest_index].type)
+        return types
 
     @cached_property
     def mention_reports(self) -> ReportSets:
-        descendants = (
-            () if is_step else self._graph.ontology.get_descendants(id_)
-            for id_, is_step in zip(self.concept_ids, self.is_step, strict=True)
-        )
-        groups = [[index for id_ in ids for index in self._term_indexes.get(id_, ())] for ids in descendants]
+        """For each entity concept, the reports that mention it or a narrower one; empty for a step concept."""
+        groups = []
+        for concept_id, is_step in zip(self.concept_ids, self.is_step, strict=True):
+            descendants = () if is_step else self._graph.ontology.get_descendants(concept_id)
+            groups.append([index for id_ in descendants for index in self._term_indexes.get(id_, ())])
         return self._mentions.term_reports.unite_groups(groups)
 
     @cached_property
     def step_reports(self) -> ReportSets:
+        """For each step concept, the reports with such a step; empty for an entity concept."""
         sequences = self._graph.sequences
         reports = self._mentions.keys.searchsorted(sequences.report_keys)
         by_code = ReportSets.from_pairs(sequences.codes.astype(np.int64), reports, len(sequences.outcomes))
@@ -118,11 +125,16 @@ class _ConceptIndex:
             counts += self.step_reports.count_reports(mask)
         return counts * is_selected
 
+    def rank_variants(self, row: int, variant_counts: Indexes) -> list[int]:
+        """Return the indexes of the variants of `row` that have a non-zero count, commonest first."""
+        start, stop = self.variant_offsets[row : row + 2].tolist()
+        return [start + index for index in rank_counts(variant_counts[start:stop])]
+
     def quote_steps(self, snapshot: Snapshot, row: int, mask: Mask | None) -> list[Evidence]:
+        """Quote the first step of the concept in each of up to three reports in `mask`."""
         codes, sequences = self._list_codes(self.concept_ids[row]), self._graph.sequences
-        starts = sequences.step_ids.searchsorted(
-            self._mentions.keys[self.step_reports.get_reports(row, mask)[:EVIDENCE_COUNT]] << POSITION_BITS
-        )
+        report_keys = self._mentions.keys[self.step_reports.get_reports(row, mask)[:EVIDENCE_COUNT]]
+        starts = sequences.step_ids.searchsorted(report_keys << POSITION_BITS)
         items = [next(i for i in count(start) if sequences.codes[i] in codes) for start in starts.tolist()]
         return [snapshot.quote_step(step_id) for step_id in sequences.step_ids[items].tolist()]
 
@@ -169,29 +181,31 @@ def count_terms(
     if not broad:
         counts[concepts.has_narrower & (own_counts < MIN_NAMED_SHARE * counts)] = 0
     rows = []
-    for row in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][:limit].tolist():
-        concept, (first, last) = ontology.concepts[concepts.concept_ids[row]], concepts.variant_offsets[row : row + 2]
-        order = first + np.argsort(-variant_counts[first:last], kind="stable")
-        ranked = order[variant_counts[order] > 0].tolist()
-        variant_terms = [concepts.variant_terms[index] for index in ranked[:VARIANT_COUNT]]
+    for row in rank_counts(counts)[:limit]:
+        concept = ontology.concepts[concepts.concept_ids[row]]
+        variant_indexes = concepts.rank_variants(row, variant_counts)
+        variant_terms = [concepts.variant_terms[index] for index in variant_indexes[:VARIANT_COUNT]]
+        variants = [
+            Variant(mentions.terms[group[0]].text, int(variant_counts[index]))
+            for group, index in zip(variant_terms, variant_indexes, strict=False)
+        ]
+        if concepts.is_step[row]:
+            evidence = concepts.quote_steps(snapshot, row, mask)
+        else:
+            evidence = quote_terms(snapshot, variant_terms, mask)
         ci_low, ci_high = compute_wilson_interval(int(counts[row]), scope.report_count)
         rows.append(
             TermRow(
                 concept=concept.id,
                 label=concept.label,
                 kind=ontology.get_root(concept.id),
-                variants=[
-                    Variant(mentions.terms[group[0]].text, int(variant_counts[index]))
-                    for group, index in zip(variant_terms, ranked, strict=False)
-                ],
-                variant_count=len(ranked),
+                variants=variants,
+                variant_count=len(variant_indexes),
                 report_count=int(counts[row]),
                 total_count=scope.report_count,
                 ci_low=ci_low,
                 ci_high=ci_high,
-                evidence=concepts.quote_steps(snapshot, row, mask)
-                if concepts.is_step[row]
-                else quote_terms(snapshot, variant_terms, mask),
+                evidence=evidence,
             )
         )
     notes.append("A count includes narrower concepts; the variants are the terms for the concept itself.")
@@ -208,10 +222,9 @@ def link_terms(
     """Return the concept that each of `texts` denotes; `type` and `language` choose between senses."""
     ontology = vocabulary.ontology
     entity_type = resolve_type(type, ontology.entity_types) if type else None
-    if language not in (None, *LANGUAGES):
-        raise SafetyKgError(f"Unknown language {language!r}. Use one of: {', '.join(LANGUAGES)}.")
+    check_language(language)
     rows = []
-    for text in [texts] if isinstance(texts, str) else texts:
+    for text in map(replace_unstorable, [texts] if isinstance(texts, str) else texts):
         concept_id = vocabulary.linker.link(text, entity_type, language)
         rows.append(LinkRow(text, concept_id, concept_id and ontology.concepts[concept_id].label))
     linked_count = sum(row.concept is not None for row in rows)

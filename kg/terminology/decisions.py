@@ -1,8 +1,9 @@
 """Making, listing and undoing decisions on the vocabulary."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from kg.answers.answer import Answer, build_answer, format_count
 from kg.store import Store
@@ -18,7 +19,7 @@ _DESCRIPTIONS: dict[Action, str] = {
     "unlink": "“{term}” stays unlinked",
     "synonym": "“{term}” is a synonym of {concept}",
     "label": "“{term}” is the preferred label of {concept} in {language}",
-    "add": "“{term}” is the new concept {concept}, under {broader}",
+    "add": "“{term}” is the new concept {concept}, under {broader[0]}",
     "merge": "the concept {term} is merged into {concept}",
 }
 
@@ -34,27 +35,17 @@ class DecisionRow(Struct, frozen=True):
     problem: str | None
 
 
-def _build_rows(vocabulary: Vocabulary, decisions: Iterable[Decision]) -> list[DecisionRow]:
-    return [
-        DecisionRow(
-            d.id,
-            d.action,
-            d.term,
-            d.concept or None,
-            _DESCRIPTIONS[d.action].format(
-                term=d.term, concept=d.concept, language=d.language, broader=next(iter(d.broader), "")
-            ),
-            vocabulary.problems.get(d.id),
-        )
-        for d in decisions
-    ]
+def _build_row(vocabulary: Vocabulary, decision: Decision) -> DecisionRow:
+    description = _DESCRIPTIONS[decision.action].format_map(asdict(decision))
+    problem = vocabulary.problems.get(decision.id)
+    return DecisionRow(decision.id, decision.action, decision.term, decision.concept or None, description, problem)
 
 
 def list_decisions(workspace: Workspace) -> Answer[DecisionRow]:
     """List the stored decisions, oldest first."""
     with workspace.open_store() as store:
         vocabulary = load_vocabulary(store)
-    rows = _build_rows(vocabulary, vocabulary.decisions)
+    rows = [_build_row(vocabulary, decision) for decision in vocabulary.decisions]
     return build_answer(format_count(len(rows), "decision"), DecisionRow, rows, [])
 
 
@@ -72,7 +63,7 @@ def update_vocabulary(
         with workspace.read() as snapshot:
             mentions = get_mention_index(snapshot)
     else:
-        # A failure must not leave an empty graph directory.
+        # A dry run first: a failure must not leave an empty graph directory.
         plan(Planner(DecisionLog(), lambda _: None))
 
     def store_decisions(store: Store) -> tuple[Planner, Vocabulary]:
@@ -84,7 +75,8 @@ def update_vocabulary(
 
     planner, vocabulary = workspace.update(store_decisions)
     notes = planner.notes
-    if step_ids := sorted({d.concept for d in planner.added if vocabulary.ontology.is_step_concept(d.concept)}):
+    concept_ids = {decision.concept for decision in planner.added}
+    if step_ids := sorted(filter(vocabulary.ontology.is_step_concept, concept_ids)):
         notes.append(f"A step concept counts steps, not terms, so its counts do not change: {', '.join(step_ids)}.")
     changes = [
         f"{verb} {format_count(len(decisions), 'decision')}"
@@ -92,4 +84,4 @@ def update_vocabulary(
         if decisions
     ]
     title = " and ".join(changes).capitalize() or "Nothing to change"
-    return build_answer(title, DecisionRow, _build_rows(vocabulary, planner.added), notes)
+    return build_answer(title, DecisionRow, [_build_row(vocabulary, decision) for decision in planner.added], notes)

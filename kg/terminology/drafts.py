@@ -8,7 +8,9 @@ from kg.answers.answer import Answer, build_answer, format_count
 from kg.readers.cells import replace_unstorable
 from kg.workspace import Workspace
 from ontology import LANGUAGES
+from ontology.concepts import check_language
 from ontology.errors import SafetyKgError
+from ontology.wording import Suggestion
 
 MAX_DRAFT_LENGTH = 100_000
 # For each phase that a report should have: the name of the omission, and the advice.
@@ -48,24 +50,27 @@ def check_draft(workspace: Workspace, text: str, *, language: str | None = None)
         raise SafetyKgError("The draft is empty. Give the text of a report.")
     if len(text) > MAX_DRAFT_LENGTH:
         raise SafetyKgError(f"The draft has {len(text):,} characters; the limit is {MAX_DRAFT_LENGTH:,}. Split it.")
-    if language not in (None, *LANGUAGES):
-        raise SafetyKgError(f"Unknown language {language!r}. Use one of: {', '.join(LANGUAGES)}.")
+    check_language(language)
     text = replace_unstorable(text)
     vocabulary = workspace.load_vocabulary()
     extraction = workspace.load_models().load_extractor().tagger.extract(text)
     language = language or extraction.language
     if language not in LANGUAGES:
         raise SafetyKgError(f"The draft seems to be in none of {', '.join(LANGUAGES)}. If it is, set --language.")
-    rows = []
-    for found in vocabulary.wording_checker.suggest_terms(text, language):
-        kind: Literal["preferred", "consistent"] = "preferred" if found.is_preferred else "consistent"
-        reason = "is the preferred term" if found.is_preferred else "is used earlier in the draft"
-        words = text[found.start : found.end]
-        sentence = f"“{found.term}” means the same, and {reason}."
-        rows.append(DraftAdvice(kind, found.start, found.end, words, found.term, found.concept, sentence))
-    title = format_count(len(rows), "suggestion")
+    suggestions = vocabulary.wording_checker.suggest_terms(text, language)
     phases = {vocabulary.ontology.get_phase(step.concept) for step in extraction.steps}
     omissions = [omission for phase, omission in _OMISSIONS.items() if phase not in phases]
+    rows = [_describe_suggestion(text, suggestion) for suggestion in suggestions]
     rows += [DraftAdvice("omission", None, None, None, name, None, reason) for name, reason in omissions]
-    notes = ["Omissions come from the extraction model, which can miss what a draft does say."] * bool(omissions)
-    return build_answer(f"{title}, {format_count(len(omissions), 'omission')}", DraftAdvice, rows, notes)
+    notes = ["Omissions come from the extraction model, which can miss what a draft does say."] if omissions else []
+    title = f"{format_count(len(suggestions), 'suggestion')}, {format_count(len(omissions), 'omission')}"
+    return build_answer(title, DraftAdvice, rows, notes)
+
+
+def _describe_suggestion(text: str, suggestion: Suggestion) -> DraftAdvice:
+    start, end, term, concept, is_preferred = suggestion
+    basis = "is the preferred term" if is_preferred else "is used earlier in the draft"
+    reason = f"“{term}” means the same, and {basis}."
+    return DraftAdvice(
+        "preferred" if is_preferred else "consistent", start, end, text[start:end], term, concept, reason
+    )

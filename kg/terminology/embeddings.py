@@ -8,7 +8,14 @@ import numpy as np
 
 from kg.snapshot import Snapshot
 from kg.terminology.cache import Arrays, load_arrays
-from kg.terminology.mentions import Indexes, MentionIndex, find_spans, get_mention_index, list_undecided_terms
+from kg.terminology.mentions import (
+    Indexes,
+    MentionIndex,
+    find_spans,
+    get_mention_index,
+    list_undecided_terms,
+    rank_counts,
+)
 from kg.terms import Term
 from ontology.context_vectors import Vectors, compute_context_vectors, list_contexts, normalize_rows
 
@@ -64,9 +71,8 @@ def _load_embeddings(snapshot: Snapshot) -> TermEmbeddings:
             "contextual": _center_vectors(contextual, terms),
         }
 
-    return TermEmbeddings(
-        terms, groups, report_counts, **load_arrays(snapshot.revision, "term-vectors", compute_vectors)
-    )
+    vectors = load_arrays(snapshot.revision, "term-vectors", compute_vectors)
+    return TermEmbeddings(terms, groups, report_counts, **vectors)
 
 
 def _select_terms(snapshot: Snapshot, mentions: MentionIndex) -> tuple[list[list[int]], Indexes]:
@@ -78,8 +84,8 @@ def _select_terms(snapshot: Snapshot, mentions: MentionIndex) -> tuple[list[list
     ]
     selected = []
     for groups in (linked_groups, list_undecided_terms(snapshot)):
-        counts = mentions.term_reports.unite_groups(groups).count_reports(None)
-        selected += [(-int(counts[i]), groups[i]) for i in np.argsort(-counts, kind="stable")[:MAX_TERM_COUNT]]
+        counts = mentions.term_reports.unite_groups(groups).count_reports()
+        selected += [(-int(counts[i]), groups[i]) for i in rank_counts(counts)[:MAX_TERM_COUNT]]
     selected.sort()
     return [group for _, group in selected], np.array([-count for count, _ in selected], np.int64)
 
@@ -116,7 +122,7 @@ def _count_contexts(snapshot: Snapshot, mentions: MentionIndex, groups: list[lis
         document = snapshot.get_document(int(mentions.keys[report]))
         texts = [mentions.terms[groups[row][0]].text for row in rows]
         for row, spans in zip(rows, find_spans(document, texts), strict=True):
-            counts[row].update(
-                dict.fromkeys((feature for span in spans for feature in list_contexts(document.report.text, *span)), 1)
-            )
+            features = [feature for span in spans for feature in list_contexts(document.report.text, *span)]
+            # A feature counts once for each report; unlike a set, a dict keeps the order deterministic.
+            counts[row].update(dict.fromkeys(features, 1))
     return counts

@@ -83,14 +83,19 @@ def _build_entries(rows: Iterable[tuple[int, Row]]) -> list[GlossaryEntry]:
     return list(entries.values())
 
 
-def _list_csv_rows(entries: Iterable[GlossaryEntry]) -> Iterator[tuple[object, ...]]:
-    """Yield a row for each language of each entry."""
+def _select_texts(names: Iterable[Name], language: str | None) -> list[str]:
+    return [name.text for name in names if name.language == language]
+
+
+def _iterate_csv_rows(entries: Iterable[GlossaryEntry]) -> Iterator[tuple[object, ...]]:
+    """Yield a row for each language of each entry; only the first has the definition."""
     for entry in entries:
-        name_lists, definition = (entry.labels, entry.synonyms, entry.variants), entry.definition
-        for language in dict.fromkeys(name.language for names in name_lists for name in names):
-            labels, synonyms, variants = ([n.text for n in names if n.language == language] for names in name_lists)
-            label = next(iter(labels), "")
-            yield entry.key, label, language, join_terms(synonyms), join_terms(variants), entry.broader, definition
+        definition = entry.definition
+        for language in dict.fromkeys(name.language for name in (*entry.labels, *entry.synonyms, *entry.variants)):
+            label = next(iter(_select_texts(entry.labels, language)), "")
+            synonyms = join_terms(_select_texts(entry.synonyms, language))
+            variants = join_terms(_select_texts(entry.variants, language))
+            yield entry.key, label, language, synonyms, variants, entry.broader, definition
             definition = ""
 
 
@@ -101,5 +106,5 @@ def export_glossary(workspace: Workspace, path: Path) -> int:
     vocabulary = workspace.load_vocabulary()
     entries = list_entries(vocabulary.ontology, vocabulary.overrides.keys() - vocabulary.synonyms.keys())
     is_csv = path.suffix.lower() == ".csv"
-    write_file(path, format_sheet(list(COLUMNS), _list_csv_rows(entries)) if is_csv else format_skos(entries))
+    write_file(path, format_sheet(list(COLUMNS), _iterate_csv_rows(entries)) if is_csv else format_skos(entries))
     return len(entries)

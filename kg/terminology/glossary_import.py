@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from kg.terminology.planning import Planner
 from kg.vocabulary import build_vocabulary
-from ontology import LANGUAGES
+from ontology import LANGUAGES, Concept
 from ontology.decisions import Action
 from ontology.errors import SafetyKgError
 from ontology.glossary import GlossaryEntry, Name
@@ -21,6 +21,7 @@ class GlossaryImporter:
         self._entries = entries
         self._default_broader = default_broader and planner.resolve_concept(default_broader)
         self._concept_ids: dict[int, str] = {}
+        # The index of each entry by label and by key, which is how `broader` refers to it.
         self._indexes = {normalize_term(name.text): i for i, entry in enumerate(entries) for name in entry.labels}
         self._indexes |= {normalize_term(entry.key): i for i, entry in enumerate(entries) if entry.key and entry.labels}
         self._preferred_terms = {
@@ -39,12 +40,12 @@ class GlossaryImporter:
             locations = ", ".join(self._entries[index].location for index in error.args[1][1:])
             return [f"{locations}: these entries are broader than each other. Remove one of the links."]
         errors = {}
-        # Names are added after all concepts, so that one entry's synonym cannot pass for another entry.
-        for step in (self._match_concept, self._add_names):
+        # Names are added after all concepts, so that one entry's synonym cannot be matched as another entry's label.
+        for plan_entry in (self._plan_concept, self._add_names):
             for index in order:
                 try:
                     if index not in errors:
-                        step(index)
+                        plan_entry(index)
                 except SafetyKgError as error:
                     errors[index] = f"{self._entries[index].location}: {error}"
         return [errors[index] for index in sorted(errors)]
@@ -53,33 +54,38 @@ class GlossaryImporter:
         parent_index = self._indexes.get(normalize_term(self._entries[index].broader))
         return None if parent_index == index else parent_index
 
-    def _match_concept(self, index: int) -> None:
-        entry, editor = self._entries[index], self._planner.editor
+    def _plan_concept(self, index: int) -> None:
+        self._concept_ids[index] = self._match_key_or_label(self._entries[index]) or self._match_synonym_or_add(index)
+
+    def _match_key_or_label(self, entry: GlossaryEntry) -> str | None:
+        editor = self._planner.editor
         if not entry.labels and not entry.key:
             raise SafetyKgError("the entry has no preferred term. Give it one.")
         if not entry.labels or entry.key in editor.concepts:
-            self._concept_ids[index] = self._planner.resolve_concept(entry.key)
-            return
-        labels = [name.text for name in entry.labels]
-        exact_synonyms = [self._preferred_terms.get(normalize_term(label), label) for label in labels]
-        declared_ids = [editor.synonyms[t].concept for t in map(normalize_term, labels) if t in editor.synonyms]
-        for text in (*labels, *declared_ids, *exact_synonyms):
-            concept = editor.find_concept(text, preferred_only=True)
+            return self._planner.resolve_concept(entry.key)
+        for label, _ in entry.labels:
+            if concept := editor.find_concept(label, preferred_only=True):
+                return concept.id
             # A step concept cannot have a narrower one, so its other names match too.
-            if not concept and text in labels and (step := editor.find_concept(text)):
-                concept = None if editor.is_entity_concept(step.id) else step
-            if concept:
-                self._concept_ids[index] = concept.id
-                return
+            if (concept := editor.find_concept(label)) and not editor.is_entity_concept(concept.id):
+                return concept.id
+        terms = [normalize_term(name.text) for name in entry.labels]
+        declared_ids = [editor.synonyms[term].concept for term in terms if term in editor.synonyms]
+        exact_synonyms = [self._preferred_terms[term] for term in terms if term in self._preferred_terms]
+        for name in declared_ids + exact_synonyms:
+            if concept := editor.find_concept(name, preferred_only=True):
+                return concept.id
+        return None
+
+    def _match_synonym_or_add(self, index: int) -> str:
+        entry, editor = self._entries[index], self._planner.editor
         stated_id = self._resolve_broader(index)
-        for text, _ in entry.synonyms:
-            concept = editor.find_concept(text, preferred_only=True)
+        for synonym, _ in entry.synonyms:
+            concept = editor.find_concept(synonym, preferred_only=True)
             if concept and stated_id in (None, *editor.list_lineage(concept.id)[1:]):
-                self._concept_ids[index] = concept.id
-                return
+                return concept.id
         label, language = entry.labels[0]
-        parent_id = self._choose_parent(label, stated_id)
-        self._concept_ids[index] = self._planner.add_concept(label, parent_id, language, entry.definition)
+        return self._planner.add_concept(label, self._choose_parent(label, stated_id), language, entry.definition)
 
     def _resolve_broader(self, index: int) -> str | None:
         broader, parent_index = self._entries[index].broader, self._find_parent_index(index)
@@ -93,8 +99,7 @@ class GlossaryImporter:
         """Prefer what `label` denotes now, if that is under the stated parent, so that no count loses a report."""
         editor = self._planner.editor
         linked_id = editor.overrides.get(normalize_term(label), build_vocabulary().linker.link(label))
-        is_entity = linked_id in editor.concepts and editor.is_entity_concept(linked_id or "")
-        if linked_id and is_entity and stated_id in (None, *editor.list_lineage(linked_id)):
+        if linked_id and editor.is_entity_concept(linked_id) and stated_id in (None, *editor.list_lineage(linked_id)):
             return linked_id
         if parent_id := stated_id or self._planner.find_entity_type(label) or self._default_broader:
             return parent_id
@@ -105,25 +110,26 @@ class GlossaryImporter:
         concept = planner.editor.concepts[concept_id]
         # An exported glossary repeats the built-in synonyms, which are not the user's decisions.
         known_names = {Name(text, language) for language, texts in concept.synonyms.items() for text in texts}
-        known_names = known_names if entry.key == concept_id else set()
-        labels: dict[str, Name] = {}
-        for name in entry.labels:
-            own_languages = (
-                code for code, text in concept.labels.items() if normalize_term(text) == normalize_term(name.text)
-            )
-            language = planner.resolve_language(name.text, name.language or next(own_languages, None))
-            labels.setdefault(language, Name(name.text, language))
-        label_texts = {name.text for name in labels.values()}
-        names: list[tuple[Action, Name]] = [
-            *(("label", name) for name in labels.values()),
-            *(("synonym", name) for name in (*entry.labels, *entry.synonyms) if name.text not in label_texts),
+        if entry.key != concept_id:
+            known_names.clear()
+        for action, (text, language) in self._list_names(entry, concept):
+            is_own_label = normalize_term(text) == normalize_term(concept.labels.get(language or "", ""))
+            if is_own_label or (action != "label" and (text, language) in known_names):
+                continue
+            if homonym := planner.find_homonym(text, concept_id):
+                planner.notes.append(f"{entry.location}: left out {text!r}, the name of the concept {homonym.id}.")
+            else:
+                planner.add_name(action, text, concept_id, language)
+
+    def _list_names(self, entry: GlossaryEntry, concept: Concept) -> list[tuple[Action, Name]]:
+        """Return the action for each name of `entry`; the first label in each language is the preferred one."""
+        languages_by_label = {normalize_term(text): language for language, text in reversed(concept.labels.items())}
+        labels: dict[str, str] = {}
+        for text, language in entry.labels:
+            known_language = language or languages_by_label.get(normalize_term(text))
+            labels.setdefault(self._planner.resolve_language(text, known_language), text)
+        return [
+            *(("label", Name(text, language)) for language, text in labels.items()),
+            *(("synonym", name) for name in entry.labels + entry.synonyms if name.text not in labels.values()),
             *(("link", name) for name in entry.variants),
         ]
-        for action, (text, code) in names:
-            is_own_label = normalize_term(text) == normalize_term(concept.labels.get(code or "", ""))
-            if is_own_label or (action != "label" and (text, code) in known_names):
-                continue
-            if namesake := planner.find_namesake(text, concept_id):
-                planner.notes.append(f"{entry.location}: left out {text!r}, the name of the concept {namesake.id}.")
-            else:
-                planner.add_name(action, text, concept_id, code)

@@ -1,5 +1,6 @@
 """The term map as SVG. Each label has a line of its own, so no two can overlap."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -20,7 +21,8 @@ FONT_SIZE = 13
 # Distances from the centre of a panel: of a neighbour with cosine 1, and of one with cosine 0.
 MIN_RADIUS, MAX_RADIUS = 24, 130
 LABEL_WIDTH = 145
-_ACCENT = "#d9650d"
+_FIRST_NON_LATIN_CODE_POINT = 0x250
+_ACCENT_COLOR = "#d9650d"
 _UNPRINTABLE_PATTERN = re.compile("[\0-\x1f\x7f-\x9f\ufffe\uffff]")
 _LEGEND = (
     "The nearer a dot is to its term, the more alike they are. A filled dot has the same concept as the term. "
@@ -28,14 +30,17 @@ _LEGEND = (
 )
 
 
+def _estimate_character_width(character: str) -> float:
+    """Return an approximate upper bound in a sans-serif font, in em."""
+    if unicodedata.combining(character):
+        return 0
+    if character in "mw@%" or ord(character) >= _FIRST_NON_LATIN_CODE_POINT:
+        return 1
+    return 0.35 if character in "fijlrt .,-'" else 0.62
+
+
 def _estimate_width(text: str) -> float:
-    """Return about the widest that `text` is in a sans-serif font, in pixels."""
-    widths = (
-        1.0 if c in "mw@%" or ord(c) >= 0x250 else 0.35 if c in "fijlrt .,-'" else 0.62
-        for c in text
-        if not unicodedata.combining(c)
-    )
-    return FONT_SIZE * sum(widths)
+    return FONT_SIZE * sum(map(_estimate_character_width, text))
 
 
 def _shorten_text(text: str, width: float) -> str:
@@ -58,7 +63,7 @@ def _draw_side(row: MapRow, neighbors: Sequence[Neighbor], others: Sequence[Neig
     for rank, neighbor in enumerate(neighbors):
         x = direction * round(MAX_RADIUS - (MAX_RADIUS - MIN_RADIUS) * max(neighbor.similarity, 0))
         y = HEADER_HEIGHT + rank * LINE_HEIGHT + 4
-        color = "currentColor" if neighbor.text in other_texts else _ACCENT
+        color = "currentColor" if neighbor.text in other_texts else _ACCENT_COLOR
         fill = color if row.concept and neighbor.concept == row.concept else "none"
         title = f"{neighbor.text}: {neighbor.concept or 'unlinked'}, cosine {neighbor.similarity:.2f}"
         elements.append(
@@ -73,7 +78,7 @@ def _draw_side(row: MapRow, neighbors: Sequence[Neighbor], others: Sequence[Neig
 
 def draw_term_map(rows: Sequence[MapRow]) -> str:
     """Return one `<svg>` element that scales to its container and takes its text colour. It has no script or style."""
-    width, height = PANEL_WIDTH * COLUMN_COUNT, PANEL_HEIGHT * -(-len(rows) // COLUMN_COUNT) + 2 * LINE_HEIGHT
+    width, height = PANEL_WIDTH * COLUMN_COUNT, PANEL_HEIGHT * math.ceil(len(rows) / COLUMN_COUNT) + 2 * LINE_HEIGHT
     elements = [f'<text x="{width // 2}" y="16" text-anchor="middle">{_LEGEND if rows else "No terms."}</text>']
     for index, row in enumerate(rows):
         line, column = divmod(index, COLUMN_COUNT)

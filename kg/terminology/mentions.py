@@ -42,7 +42,7 @@ class ReportSets:
         pairs = sort_distinct(set_indexes << _REPORT_BITS | reports)
         return cls(pairs.searchsorted(np.arange(set_count + 1) << _REPORT_BITS), pairs & (1 << _REPORT_BITS) - 1)
 
-    def count_reports(self, mask: Mask | None) -> Indexes:
+    def count_reports(self, mask: Mask | None = None) -> Indexes:
         """Return the size of each set, within the reports of `mask`."""
         return np.diff(self.offsets if mask is None else np.flatnonzero(mask[self.reports]).searchsorted(self.offsets))
 
@@ -55,9 +55,15 @@ class ReportSets:
         """Return the union of the sets in each of `groups`."""
         members = np.fromiter(chain.from_iterable(groups), np.int64)
         starts, lengths = self.offsets[members], np.diff(self.offsets)[members]
+        # The concatenation of range(start, start + length) for every member.
         items = np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
         group_indexes = np.repeat(np.arange(len(groups)), list(map(len, groups))).astype(np.int64)
         return self.from_pairs(np.repeat(group_indexes, lengths), self.reports[items], len(groups))
+
+
+def rank_counts(counts: Indexes) -> list[int]:
+    """Return the indexes of the non-zero `counts`, largest first; ties keep their order."""
+    return list(np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist())
 
 
 class MentionIndex:
@@ -76,7 +82,7 @@ class MentionIndex:
     def indexes_by_text(self) -> dict[str, list[int]]:
         """The terms of each text, which differ in type or language, commonest first."""
         indexes = defaultdict(list)
-        for index in np.argsort(-self.term_reports.count_reports(None), kind="stable").tolist():
+        for index in rank_counts(self.term_reports.count_reports()):
             indexes[self.terms[index].text].append(index)
         return dict(indexes)
 
@@ -105,7 +111,7 @@ def get_mention_index(snapshot: Snapshot) -> MentionIndex:
     revision, name = snapshot.revision, f"term-mentions-{snapshot.graph.engine.name}"
     query_mentions = partial(_query_mentions, snapshot.graph)
     if snapshot.graph.engine.name != "embedded":
-        # A server's graph can change during a query, so its results last no longer than their `Graph`.
+        # A server's graph can change during a query, so its results are cached for one `Graph` and never on disk.
         return revision.get_cached(f"{name}/{id(snapshot.graph)}", lambda: MentionIndex(query_mentions()))
     return revision.get_cached(name, lambda: MentionIndex(load_arrays(revision, name, query_mentions)))
 
@@ -124,20 +130,17 @@ def list_undecided_terms(snapshot: Snapshot) -> list[list[int]]:
 
 
 def quote_terms(snapshot: Snapshot, groups: Sequence[Sequence[int]], mask: Mask | None) -> list[Evidence]:
-    """Quote up to three reports in `mask`, taking in turn the `groups` of term indexes, each of one text."""
+    """Quote up to three reports in `mask`, round-robin over `groups`; each holds the term indexes of one text."""
     index = get_mention_index(snapshot)
-    candidates = sorted(
-        (rank, position, report)
-        for position, group in enumerate(groups[:EVIDENCE_COUNT])
-        for rank, report in enumerate(
-            np.concatenate([index.term_reports.get_reports(i, mask)[:_MAX_QUOTED_REPORT_COUNT] for i in group])
-        )
-    )
+    candidates = []
+    for position, group in enumerate(groups[:EVIDENCE_COUNT]):
+        reports = np.concatenate([index.term_reports.get_reports(i, mask)[:_MAX_QUOTED_REPORT_COUNT] for i in group])
+        candidates += [(rank, position, report, index.terms[group[0]].text) for rank, report in enumerate(reports)]
     quotes: dict[int, Evidence] = {}
-    for _, position, report in candidates:
+    for _, _, report, term_text in sorted(candidates):
         if report not in quotes:
             document = snapshot.get_document(int(index.keys[report]))
-            if spans := find_spans(document, [index.terms[groups[position][0]].text])[0]:
+            if spans := find_spans(document, [term_text])[0]:
                 quotes[report] = quote_span(document, *spans[0])
         if len(quotes) == EVIDENCE_COUNT:
             break

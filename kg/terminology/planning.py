@@ -27,7 +27,7 @@ class Planner:
     """
 
     def __init__(self, log: DecisionLog, find_term: Callable[[str], Term | None]) -> None:
-        self.find_term = find_term
+        self._find_term = find_term
         self.added: list[Decision] = []
         self.undone: list[Decision] = []
         self.notes: list[str] = []
@@ -44,18 +44,14 @@ class Planner:
 
     def build_log(self) -> DecisionLog:
         """Return the decisions to store, unless an undo has removed a concept that others need."""
-        undone_ids = {decision.concept for decision in self.undone if decision.action == "add"}
-        missing_ids = undone_ids - {d.concept for d in self._decisions.values() if d.action == "add"}
-        dependent_ids = [
-            str(d.id)
-            for d in self._decisions.values()
-            if missing_ids & {d.concept, *d.broader[:1], d.term if d.action == "merge" else ""}
-        ]
+        decisions = tuple(self._decisions.values())
+        missing_ids = _list_added_ids(self.undone) - _list_added_ids(decisions)
+        dependent_ids = [str(decision.id) for decision in decisions if missing_ids & _list_required_ids(decision)]
         if dependent_ids:
             raise SafetyKgError(
                 f"Other decisions use {', '.join(sorted(missing_ids))}. Undo them too: {' '.join(dependent_ids)}."
             )
-        return DecisionLog(self._last_id, tuple(self._decisions.values()))
+        return DecisionLog(self._last_id, decisions)
 
     def apply_edits(self, edits: Iterable[TermEdit]) -> None:
         for edit in edits:
@@ -84,20 +80,20 @@ class Planner:
         suggestions = format_suggestions(self.editor.build_ontology().suggest_concepts(name))
         raise SafetyKgError(f"Unknown concept {name!r}.{suggestions} `kg terms add` adds a concept.")
 
-    def find_namesake(self, text: str, concept_id: str) -> Concept | None:
+    def find_homonym(self, text: str, concept_id: str) -> Concept | None:
         """Return the other concept that has `text` as its id or preferred label, unless `concept_id` shares it."""
-        namesake = self.editor.find_concept(text, preferred_only=True)
+        homonym = self.editor.find_concept(text, preferred_only=True)
         own_labels = map(normalize_term, self.editor.concepts[concept_id].labels.values())
-        return None if not namesake or namesake.id == concept_id or normalize_term(text) in own_labels else namesake
+        return None if not homonym or homonym.id == concept_id or normalize_term(text) in own_labels else homonym
 
     def add_name(self, action: Action, text: str, concept_id: str, language: str | None) -> None:
         """Record a "link", "synonym" or "label" decision, unless it is already in effect."""
         text, editor = _clean_term(text), self.editor
         language, term = self.resolve_language(text, language), normalize_term(text)
-        if namesake := self.find_namesake(text, concept_id):
+        if homonym := self.find_homonym(text, concept_id):
             raise SafetyKgError(
-                f"{text!r} is the name of the concept {namesake.id!r}. "
-                f"If that means the same as {concept_id!r}, use `kg terms merge {namesake.id} {concept_id}`."
+                f"{text!r} is the name of the concept {homonym.id!r}. "
+                f"If that means the same as {concept_id!r}, use `kg terms merge {homonym.id} {concept_id}`."
             )
         labels = editor.concepts[concept_id].labels
         is_linked = editor.overrides.get(term) == concept_id
@@ -113,10 +109,10 @@ class Planner:
         """Return the id of the new concept, or of the one that the same edit added before."""
         label, editor = _clean_term(label), self.editor
         parent_id = self.resolve_concept(broader) if broader else self.find_entity_type(label)
-        if namesake := editor.find_concept(label, preferred_only=True):
-            if namesake.id not in load_ontology().concepts and (not broader or namesake.broader == parent_id):
-                return namesake.id
-            raise SafetyKgError(f"{label!r} is already the name of the concept {namesake.id!r}. Choose another label.")
+        if homonym := editor.find_concept(label, preferred_only=True):
+            if homonym.id not in load_ontology().concepts and (not broader or homonym.broader == parent_id):
+                return homonym.id
+            raise SafetyKgError(f"{label!r} is already the name of the concept {homonym.id!r}. Choose another label.")
         if parent_id is None:
             raise SafetyKgError(
                 f"{label!r} is neither a concept nor an entity in the reports. Add it with a broader concept, "
@@ -134,34 +130,37 @@ class Planner:
         return concept_id
 
     def find_entity_type(self, text: str) -> str | None:
-        term = self.find_term(text)
+        term = self._find_term(text)
         return term.type if term and term.type in load_ontology().entity_types else None
 
     def resolve_language(self, text: str, language: str | None) -> str:
+        """Return the primary subtag of `language`, or without it a guess at the language of `text`."""
         if not language:
-            guess = detect_language(text)
-            # A Latin term in a Japanese report is no Japanese label.
-            term = self.find_term(text)
-            is_same_script = term is not None and (term.language in ("ja", "zh")) == (guess in ("ja", "zh"))
-            guess = term.language if term and is_same_script else guess
-            return guess if guess in LANGUAGES else "en"
+            return self._guess_language(text)
         if not (match := re.fullmatch(r"([a-z]{2,3})(?:[-_]\w+)*", normalize_term(language), re.ASCII)):
             raise SafetyKgError(f"{language!r} is not a language code. Use one such as {', '.join(LANGUAGES)}.")
         return match[1]
 
+    def _guess_language(self, text: str) -> str:
+        language, term = detect_language(text), self._find_term(text)
+        # The reports' language applies only to its own script: a Latin term in a Japanese report is not Japanese.
+        if term and (term.language in ("ja", "zh")) == (language in ("ja", "zh")):
+            language = term.language
+        return language if language in LANGUAGES else "en"
+
     def _merge_term(self, text: str, into: str, language: str | None) -> None:
         target = self.editor.find_concept(into)
         target_id = target.id if target else self._add_term_concept(into)
-        if source := self.find_namesake(text, target_id):
+        if source := self.find_homonym(text, target_id):
             self._record("merge", source.id, concept=target_id)
         else:
             self.add_name("synonym", text, target_id, language)
 
     def _add_term_concept(self, text: str) -> str:
         """Make a term of the reports a concept, under the concept that it denoted."""
-        if (term := self.find_term(text)) is None:
+        if (term := self._find_term(text)) is None:
             return self.resolve_concept(text)
-        is_entity = term.concept in self.editor.concepts and self.editor.is_entity_concept(term.concept)
+        is_entity = term.concept and self.editor.is_entity_concept(term.concept)
         return self.add_concept(text, term.concept if is_entity else None, None)
 
     def _undo_decision(self, decision_id: int) -> None:
@@ -178,6 +177,17 @@ class Planner:
         self._last_id = decision.id
         self._decisions[decision.id] = decision
         self.added.append(decision)
+
+
+def _list_added_ids(decisions: Iterable[Decision]) -> set[str]:
+    return {decision.concept for decision in decisions if decision.action == "add"}
+
+
+def _list_required_ids(decision: Decision) -> set[str]:
+    """Return the ids of the concepts that `decision` refers to."""
+    return (
+        {decision.concept, decision.term} if decision.action == "merge" else {decision.concept, *decision.broader[:1]}
+    )
 
 
 def _clean_term(text: str) -> str:

@@ -11,9 +11,9 @@ from kg.answers.filters import Filters, select_reports
 from kg.answers.terms import resolve_type
 from kg.snapshot import Snapshot
 from kg.terminology.embeddings import get_term_embeddings
-from kg.terminology.mentions import ReportSets, get_mention_index, list_undecided_terms, quote_terms
+from kg.terminology.mentions import ReportSets, get_mention_index, list_undecided_terms, quote_terms, rank_counts
 from kg.terms import Term
-from ontology.proposals import Candidate, DistinctionTest, propose_groups
+from ontology.proposals import Candidate, DistinctionRules, propose_groups
 from queries.counts import Evidence
 
 DEFAULT_LIMIT = 20
@@ -63,10 +63,10 @@ class _Group:
 def _group_terms(snapshot: Snapshot) -> tuple[list[_Group], ReportSets]:
     embeddings, vocabulary = get_term_embeddings(snapshot), snapshot.revision.vocabulary
     candidates = [Candidate(term.text, term.type, term.language, term.concept) for term in embeddings.terms]
-    test = DistinctionTest(vocabulary.ontology, vocabulary.linker.link)
+    rules = DistinctionRules(vocabulary.ontology, vocabulary.linker.link)
     groups = [
         _Group([embeddings.groups[row] for row in rows], None if nearest is None else embeddings.terms[nearest], score)
-        for rows, nearest, score in propose_groups(candidates, embeddings.adapted, test)
+        for rows, nearest, score in propose_groups(candidates, embeddings.adapted, rules)
     ]
     embedded_indexes = {indexes[0] for indexes in embeddings.groups}
     groups += [_Group([indexes]) for indexes in list_undecided_terms(snapshot) if indexes[0] not in embedded_indexes]
@@ -88,8 +88,9 @@ def review_terms(
     counts = report_sets.count_reports(mask)
     if term_type:
         counts *= np.array([mentions.terms[group.members[0][0]].type == term_type for group in groups], bool)
+    ranked_indexes = rank_counts(counts)
     rows = []
-    for index in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][:limit].tolist():
+    for index in ranked_indexes[:limit]:
         group = groups[index]
         terms = [mentions.terms[indexes[0]] for indexes in group.members]
         concept_id = group.nearest.concept if group.nearest else None
@@ -111,5 +112,5 @@ def review_terms(
             )
         )
     notes.append("Groups and concepts are proposals from embeddings: read the sentences before you accept one.")
-    title = f"{len(rows):,} of {format_count(int(np.count_nonzero(counts)), 'unlinked term')} to review"
+    title = f"{len(rows):,} of {format_count(len(ranked_indexes), 'unlinked term')} to review"
     return build_answer(title, ReviewRow, rows, notes)

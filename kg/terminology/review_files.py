@@ -39,12 +39,12 @@ def _write_sheet(path: Path, content: str) -> None:
     if path.suffix.lower() != ".csv":
         raise SafetyKgError(f"Cannot write {path.name!r}: use the extension .csv.")
     if path.exists():
-        # It may hold hours of decisions that have not been applied.
+        # It may hold decisions that have not been applied.
         raise SafetyKgError(f"{path} already exists. Delete it, or choose another name.")
     write_file(path, content)
 
 
-def parse_edits(row: Row) -> list[TermEdit]:
+def _parse_edits(row: Row) -> list[TermEdit]:
     """Return the edits that a row with a decision stands for."""
     decision, term, concept, language = normalize_term(row["decision"]), row["term"], row["concept"], row["language"]
     synonyms = split_terms(row["synonyms"])
@@ -73,21 +73,22 @@ def parse_edits(row: Row) -> list[TermEdit]:
 def apply_review_file(workspace: Workspace, path: Path, encoding: str | None = None) -> Answer[DecisionRow]:
     """Apply the rows that have a decision, in one update; if any is invalid, nothing changes."""
     try:
-        rows = [
-            (number, row) for number, row in read_sheet(path, _INPUT_COLUMNS, "decision", encoding) if row["decision"]
-        ]
+        sheet_rows = read_sheet(path, _INPUT_COLUMNS, "decision", encoding)
     except FileError as error:
         raise SafetyKgError(f"{path}: {error}.") from error
+    rows = [(number, row) for number, row in sheet_rows if row["decision"]]
+    # Undos and additions go first, because a row may name a concept that a later row adds.
+    rows.sort(key=lambda item: normalize_term(item[1]["decision"]) not in ("undo", "add"))
 
     def plan_rows(planner: Planner) -> None:
         errors = {}
-        # A row may name a concept that a later row adds.
-        for number, row in sorted(rows, key=lambda item: normalize_term(item[1]["decision"]) not in ("undo", "add")):
+        for number, row in rows:
             try:
-                planner.apply_edits(parse_edits(row))
+                planner.apply_edits(_parse_edits(row))
             except SafetyKgError as error:
                 errors[number] = f"row {number}: {error}"
         raise_row_errors(path, [errors[number] for number in sorted(errors)])
-        planner.notes += [] if rows else [f"No row of {path} has a decision."]
+        if not rows:
+            planner.notes.append(f"No row of {path} has a decision.")
 
     return update_vocabulary(workspace, plan_rows)

@@ -1,17 +1,18 @@
-"""Tables of terms that survive a round trip through a spreadsheet."""
+"""Tables of terms that are unchanged by a round trip through a spreadsheet."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from kg.readers.delimited import DELIMITERS
 from kg.readers.files import FileError, read_text
 from kg.readers.grid import MAX_TITLE_ROW_COUNT
 from kg.tabular import format_cell
 from ontology.errors import SafetyKgError
-from ontology.normalization import normalize_term
+from ontology.normalization import normalize_name
 
 type Row = dict[str, str]
 
@@ -20,6 +21,15 @@ MAX_LISTED_ERROR_COUNT = 10
 # A spreadsheet would save these as a number, a date or a truth value: 007, 1/2, mar-10, true.
 _CONVERTIBLE_PATTERN = re.compile(r"'.*|true|false|\W*(?:[a-z]{3,9}\W*)?\d.*", re.IGNORECASE | re.DOTALL)
 _LIST_ITEM_PATTERN = re.compile(r"(?:\\[\\|;；\n]|[^|;；\n])+")
+
+
+class _Header(NamedTuple):
+    """A header row; `names` has the column name for each of its `cells`."""
+
+    line_index: int
+    delimiter: str
+    cells: list[str]
+    names: list[str]
 
 
 def check_file(path: Path) -> None:
@@ -46,25 +56,23 @@ def split_terms(cell: str) -> list[str]:
     return [term for item in _LIST_ITEM_PATTERN.findall(cell) if (term := re.sub(r"\\([\\|;；])", r"\1", item).strip())]
 
 
+def _escape_cell(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _CONVERTIBLE_PATTERN.fullmatch(cell) else format_cell(cell)
+
+
 def format_sheet(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Return CSV with the byte-order mark that makes Excel read it as UTF-8."""
     output = io.StringIO()
     writer = csv.writer(output)
     writer.writerow(columns)
-    writer.writerows(
-        [
-            f"'{cell}" if isinstance(cell, str) and _CONVERTIBLE_PATTERN.fullmatch(cell) else format_cell(cell)
-            for cell in row
-        ]
-        for row in rows
-    )
+    writer.writerows(map(_escape_cell, row) for row in rows)
     return f"\ufeff{output.getvalue()}"
 
 
 def read_sheet(
     path: Path, columns: Mapping[str, Sequence[str]], key_column: str, encoding: str | None
 ) -> list[tuple[int, Row]]:
-    """Return the number and the cells of each row below the header, which is the first row that has `key_column`.
+    """Return the number and the cells of each row below the header.
 
     Args:
         path: A CSV file.
@@ -78,35 +86,44 @@ def read_sheet(
         raise FileError(f"the extension {path.suffix!r} is not supported; save the file as CSV (UTF-8)")
     csv.field_size_limit(max(MAX_FILE_SIZE, csv.field_size_limit()))
     lines = io.StringIO(read_text(path, encoding), newline="").readlines()
-    names = {header: column for column, headers in columns.items() for header in (column, *headers)}
-
-    def name_columns(cells: Sequence[str]) -> list[str]:
-        return [names.get(normalize_term(cell.replace("_", " ")), cell.strip()) for cell in cells]
-
-    # The header decides the delimiter, since terms may hold any punctuation.
-    dialects = [
-        (len(columns.keys() & header), -index, delimiter, header)
-        for index, line in enumerate(lines[:MAX_TITLE_ROW_COUNT])
-        for delimiter in DELIMITERS
-        if key_column in (header := name_columns(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))))
-    ]
-    if not dialects:
-        raise FileError(f"no header row has the column {key_column!r}. The columns are: {', '.join(columns)}")
-    *_, negated_index, delimiter, header = max(dialects, key=lambda d: (d[0], d[1], len(d[3]), d[2] == ","))
-    if repeated := [name for name in columns if header.count(name) > 1]:
+    header = _find_header(lines, columns, key_column)
+    if repeated := [name for name in columns if header.names.count(name) > 1]:
         raise FileError(f"the header has the column {repeated[0]!r} twice; keep one")
+    first_index = header.line_index + 1
     rows = []
-    for number, cells in enumerate(_parse_rows(lines, -negated_index + 1, delimiter), 2 - negated_index):
-        if any(map(str.strip, cells[len(header) :])):
-            raise FileError(f"row {number} has more cells than the header; quote the text that holds {delimiter!r}")
-        row = {name: cell.strip().removeprefix("'") for name, cell in zip(header, cells, strict=False) if name}
-        if any(row.values()) and name_columns(cells) != header:
+    for number, cells in enumerate(_parse_rows(lines, first_index, header.delimiter), first_index + 1):
+        if any(map(str.strip, cells[len(header.names) :])):
+            raise FileError(
+                f"row {number} has more cells than the header; quote the text that holds {header.delimiter!r}"
+            )
+        row = {name: cell.strip().removeprefix("'") for name, cell in zip(header.names, cells, strict=False) if name}
+        # Concatenated files repeat the header.
+        if any(row.values()) and list(map(normalize_name, cells)) != list(map(normalize_name, header.cells)):
             rows.append((number, dict.fromkeys(columns, "") | row))
     return rows
 
 
+def _find_header(lines: Sequence[str], columns: Mapping[str, Sequence[str]], key_column: str) -> _Header:
+    """Return the first row with the most `columns`. It sets the delimiter, since terms may hold any punctuation."""
+    names_by_alias = {alias: column for column, aliases in columns.items() for alias in (column, *aliases)}
+    candidates = []
+    for index, line in enumerate(lines[:MAX_TITLE_ROW_COUNT]):
+        for delimiter in DELIMITERS:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            names = [names_by_alias.get(normalize_name(cell), cell.strip()) for cell in cells]
+            if key_column in names:
+                candidates.append(_Header(index, delimiter, cells, names))
+    if not candidates:
+        raise FileError(f"no header row has the column {key_column!r}. The columns are: {', '.join(columns)}")
+
+    def score_header(header: _Header) -> tuple[int, ...]:
+        return len(columns.keys() & header.names), -header.line_index, len(header.names), header.delimiter == ","
+
+    return max(candidates, key=score_header)
+
+
 def _parse_rows(lines: Sequence[str], first_index: int, delimiter: str) -> list[list[str]]:
-    # Without `strict`, an unclosed quote would swallow the following rows.
+    # Without `strict`, an unclosed quote would include the following rows in one cell.
     reader = csv.reader(lines[first_index:], delimiter=delimiter, skipinitialspace=True, strict=True)
     rows: list[list[str]] = []
     try:
@@ -119,6 +136,7 @@ def _parse_rows(lines: Sequence[str], first_index: int, delimiter: str) -> list[
 def raise_row_errors(path: Path, errors: Sequence[str]) -> None:
     """Raise one error that names the first few of `errors`, if there are any."""
     if errors:
-        remaining_count = len(errors) - MAX_LISTED_ERROR_COUNT
-        lines = [*errors[:MAX_LISTED_ERROR_COUNT], *[f"and {remaining_count:,} more"] * (remaining_count > 0)]
+        lines = list(errors[:MAX_LISTED_ERROR_COUNT])
+        if len(errors) > len(lines):
+            lines.append(f"and {len(errors) - len(lines):,} more")
         raise SafetyKgError("\n  ".join([f"{path} has invalid entries, so nothing was changed:", *lines]))

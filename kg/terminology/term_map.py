@@ -53,7 +53,8 @@ def map_terms(snapshot: Snapshot, *, type: str | None = None, language: str | No
     for row, term in enumerate(embeddings.terms):
         is_selected = term_type in (None, term.type) and (not language or language == term.language)
         if is_selected and len(rows) < TERM_COUNT and term.text not in rows:
-            general, adapted = (_find_neighbors(embeddings, v, row) for v in (embeddings.general, embeddings.adapted))
+            general = _find_neighbors(embeddings, embeddings.general, row)
+            adapted = _find_neighbors(embeddings, embeddings.adapted, row)
             rows[term.text] = MapRow(term.text, term.concept, int(embeddings.report_counts[row]), general, adapted)
     notes = [
         "General embeddings come from the extraction model. "

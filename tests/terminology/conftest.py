@@ -4,7 +4,7 @@ import pytest
 
 import kg
 
-# Fictitious reports. Their entities are set by hand, so that no test depends on what the model tags.
+# Fictitious reports. Their entities are fixed here, so that no test depends on what the model tags.
 REPORTS = {
     "1": ("North", "The forklift hit the zorbler near the truck.", ["forklift", "zorbler", "truck"]),
     "2": ("North", "The operator cleaned the zorbler and the FLT.", ["zorbler", "FLT"]),

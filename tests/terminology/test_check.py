@@ -12,7 +12,7 @@ from ontology.normalization import normalize_term
 from ontology.synonym_sets import load_synonym_sets
 
 
-def suggest(text, language, *decisions):
+def list_suggestions(text, language, *decisions):
     suggestions = build_vocabulary(decisions).wording_checker.suggest_terms(text, language)
     return [(text[found.start : found.end], found.term) for found in suggestions]
 
@@ -32,7 +32,7 @@ def suggest(text, language, *decisions):
     ],
 )
 def test_suggestions(language, text, expected):
-    assert suggest(text, language) == expected
+    assert list_suggestions(text, language) == expected
 
 
 @pytest.mark.parametrize(
@@ -50,15 +50,21 @@ def test_suggestions(language, text, expected):
     ],
 )
 def test_no_change_of_meaning_or_inflection(language, text):
-    assert suggest(text, language) == []
+    assert list_suggestions(text, language) == []
 
 
 def test_decisions_change_the_suggestions():
     text = "The forklift, the FLT, the fork truck and the zorbler."
-    assert suggest(text, "en", Decision(1, "label", "FLT", "forklift")) == [("forklift", "FLT"), ("fork truck", "FLT")]
+    assert list_suggestions(text, "en", Decision(1, "label", "FLT", "forklift")) == [
+        ("forklift", "FLT"),
+        ("fork truck", "FLT"),
+    ]
     decisions = (Decision(1, "unlink", "FLT"), Decision(2, "link", "zorbler", "forklift"))
-    assert suggest(text, "en", *decisions) == [("fork truck", "forklift")]
-    assert suggest("Due zorbler.", "it", Decision(1, "synonym", "zorbler", "forklift"))[0][1] == "carrello elevatore"
+    assert list_suggestions(text, "en", *decisions) == [("fork truck", "forklift")]
+    assert (
+        list_suggestions("Due zorbler.", "it", Decision(1, "synonym", "zorbler", "forklift"))[0][1]
+        == "carrello elevatore"
+    )
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -66,8 +72,8 @@ def test_synonym_sets_are_disjoint_and_stable(language):
     terms = [term for synonym_set in load_synonym_sets(language) for term in synonym_set.terms]
     assert [term for term, count in Counter(map(normalize_term, terms)).items() if count > 1] == []
     for term in terms:
-        for _, suggestion in suggest(term, language):
-            assert suggest(suggestion, language) == []
+        for _, suggestion in list_suggestions(term, language):
+            assert list_suggestions(suggestion, language) == []
 
 
 @given(st.lists(st.sampled_from(["FLT", "zone", "area", "叉", "ﾞ", "é", "İ", " ", "-", "(", "d'", "漏洩", "\0"])))

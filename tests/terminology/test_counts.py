@@ -42,5 +42,9 @@ def test_link_needs_no_graph(run_kg, tmp_path):
     assert not (tmp_path / "none").exists()
 
 
+def test_link_replaces_undecodable_bytes(empty_graph):
+    assert list(empty_graph.link_terms("pump \udcff").iloc[0]) == ["pump \ufffd", "pump", "pump"]
+
+
 def test_options_before_a_subcommand_are_refused(run_kg):
     assert "after `link`" in run_kg("terms", "--graph", "other", "link", "FLT", expected_status=2).stderr

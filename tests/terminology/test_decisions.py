@@ -35,7 +35,7 @@ def test_accept_reject_and_undo_change_the_counts(term_graph, find_ids):
     assert find_ids("forklift") == ["1", "4"]
 
 
-def test_merging_unlinked_terms_adds_a_concept_that_survives_a_rebuild(term_graph, find_ids):
+def test_merging_unlinked_terms_adds_a_concept_that_persists_after_a_rebuild(term_graph, find_ids):
     term_graph.decide_terms([MergeTerm("quaxer", "zorbler")])
     term_graph.remove_reports("4")
     assert find_ids("quaxer") == find_ids("user:zorbler") == ["1", "2", "3", "5", "6"]
@@ -76,14 +76,14 @@ def test_invalid_edits_are_named(edits, message):
         plan_edits(*edits)
 
 
-def test_a_merged_concept_passes_on_its_names_and_children():
+def test_a_merged_concept_transfers_its_names_and_children():
     vocabulary = plan_edits(AddConcept("zorbler", "forklift"), MergeTerm("forklift", "truck"))
     assert {vocabulary.linker.link(text) for text in ("forklifts", "muletto", "叉车")} == {"truck"}
     assert vocabulary.ontology.find_concept("forklift").id == "truck"
     assert vocabulary.ontology.concepts["user:zorbler"].broader == "truck"
 
 
-def test_a_moved_synonym_leaves_its_concept():
+def test_a_relinked_synonym_is_removed_from_its_concept():
     vocabulary = plan_edits(AcceptTerm("FLT", "truck"))
     assert vocabulary.ontology.find_concept("flt").id == vocabulary.linker.link("FLT") == "truck"
 
@@ -100,7 +100,7 @@ def test_the_stored_form_is_stable():
     assert msgspec.json.decode(stored, type=DecisionLog) == log
 
 
-def test_decisions_outlive_a_deleted_concept():
+def test_decisions_apply_after_an_upgrade_deletes_a_concept():
     decisions = (ADDITION, Decision(2, "link", "digger", "loader"), Decision(3, "link", "derrick", "crane"))
     vocabulary = Vocabulary(Ontology(concept for concept in BASE if concept.id != "loader"), decisions)
     assert vocabulary.ontology.concepts["user:zorbler"].broader == "vehicle"
@@ -108,7 +108,7 @@ def test_decisions_outlive_a_deleted_concept():
     assert list(vocabulary.problems) == [2]
 
 
-def test_decisions_outlive_new_concepts_with_their_names():
+def test_decisions_apply_after_an_upgrade_adds_concepts_with_their_names():
     new_concepts = [Concept(name, "Equipment", "loader", {"en": name}) for name in ("zorbler", "digger", "derrick")]
     decisions = (ADDITION, Decision(2, "link", "digger", "vehicle"), Decision(3, "link", "derrick", "crane"))
     vocabulary = Vocabulary(Ontology([*BASE, *new_concepts]), decisions)
@@ -119,7 +119,7 @@ def test_decisions_outlive_new_concepts_with_their_names():
     assert (link("derrick"), list(vocabulary.problems)) == ("crane", [3])
 
 
-def test_no_built_in_id_can_be_a_users():
+def test_no_built_in_id_can_collide_with_a_user_id():
     assert not [concept_id for concept_id in load_ontology().concepts if ":" in concept_id]
 
 

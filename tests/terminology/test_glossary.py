@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import kg
 from kg.terminology import AcceptTerm, AddConcept, PreferLabel
 from kg.terminology.sheets import format_sheet, join_terms, read_sheet, split_terms
+from ontology.glossary import parse_skos
 
 GLOSSARY = """Site glossary
 
@@ -26,17 +27,32 @@ TERMS = st.text("a1 |;；\\'\"=,-/叉", min_size=1, max_size=8).map(str.strip).f
 
 
 @given(st.lists(TERMS, min_size=1, max_size=4))
-def test_terms_survive_a_sheet(tmp_path_factory, terms):
+def test_terms_round_trip_through_a_sheet(tmp_path_factory, terms):
     path = tmp_path_factory.getbasetemp() / "sheet.csv"
     path.write_text(format_sheet(["term", "synonyms"], [(terms[0], join_terms(terms))]), "utf-8", newline="")
     ((_, row),) = read_sheet(path, {"term": (), "synonyms": ()}, "term", None)
     assert (row["term"], split_terms(row["synonyms"])) == (terms[0], terms)
 
 
-def test_text_that_a_spreadsheet_would_convert_is_guarded():
+def test_text_that_a_spreadsheet_would_convert_is_escaped():
     assert format_sheet(["a"], [["007", "1/2", "mar-10", "true", "=x", "pump"]]).endswith(
         "'007,'1/2,'mar-10,'true,'=x,pump\r\n"
     )
+
+
+def test_only_a_repeated_header_is_skipped(tmp_path):
+    path = tmp_path / "sheet.csv"
+    path.write_text("Term\nlabel\nterm\nname\n")
+    rows = read_sheet(path, {"term": ("label", "name")}, "term", None)
+    assert rows == [(2, {"term": "label"}), (4, {"term": "name"})]
+
+
+def test_skos_may_have_relative_iris_and_blank_labels():
+    content = b"""@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+        <a> skos:prefLabel "zorbler" ; skos:altLabel ""@en, "quaxer" .
+        <b> skos:prefLabel "mini zorbler" ; skos:broader <a> ."""
+    parent, child = parse_skos(content, "turtle")
+    assert (parent.synonyms, child.broader) == ([("quaxer", None)], parent.key)
 
 
 def test_csv_glossary(term_graph, find_ids, tmp_path):

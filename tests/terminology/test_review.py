@@ -12,14 +12,14 @@ from kg.terminology.map_drawing import draw_term_map
 from kg.terminology.term_map import MapRow, Neighbor
 from kg.vocabulary import build_vocabulary
 from ontology.context_vectors import compute_context_vectors, list_contexts
-from ontology.proposals import Candidate, DistinctionTest, propose_groups
+from ontology.proposals import Candidate, DistinctionRules, propose_groups
 
 
-def propose(*candidates):
+def propose_for_equal_vectors(*candidates):
     """Propose with identical vectors, so that only the guards can keep terms apart."""
     vocabulary = build_vocabulary()
-    test = DistinctionTest(vocabulary.ontology, vocabulary.linker.link)
-    return propose_groups(candidates, np.ones((len(candidates), 1), np.float32), test)
+    rules = DistinctionRules(vocabulary.ontology, vocabulary.linker.link)
+    return propose_groups(candidates, np.ones((len(candidates), 1), np.float32), rules)
 
 
 @pytest.mark.parametrize(
@@ -41,13 +41,15 @@ def propose(*candidates):
     ],
 )
 def test_distinct_terms_are_never_synonyms(first, second, entity_type):
-    proposals = propose(Candidate(first, entity_type, "en", None), Candidate(second, entity_type, "en", None))
+    proposals = propose_for_equal_vectors(
+        Candidate(first, entity_type, "en", None), Candidate(second, entity_type, "en", None)
+    )
     assert [proposal.members for proposal in proposals] == [[0], [1]]
 
 
 def test_alike_terms_are_grouped_and_get_a_concept():
     unlinked = [Candidate(text, "Equipment", "en", None) for text in ("zorbler", "quaxer")]
-    (proposal,) = propose(*unlinked, Candidate("forklift", "Equipment", "en", "forklift"))
+    (proposal,) = propose_for_equal_vectors(*unlinked, Candidate("forklift", "Equipment", "en", "forklift"))
     assert (proposal.members, proposal.nearest) == ([0, 1], 2)
 
 
@@ -55,7 +57,9 @@ def test_alike_terms_are_grouped_and_get_a_concept():
     ("text", "linked", "entity_type"), [("methanal", "methanol", "Chemical"), ("pump zorbler", "pump", "Equipment")]
 )
 def test_a_distinct_concept_is_not_proposed(text, linked, entity_type):
-    (proposal,) = propose(Candidate(text, entity_type, "en", None), Candidate(linked, entity_type, "en", linked))
+    (proposal,) = propose_for_equal_vectors(
+        Candidate(text, entity_type, "en", None), Candidate(linked, entity_type, "en", linked)
+    )
     assert proposal.nearest is None
 
 
@@ -83,7 +87,7 @@ def test_review_ranks_by_reports_and_skips_decided_terms(term_graph):
     assert terms.isdisjoint({"zorbler", "forklift"})
 
 
-def test_the_cache_is_reused_and_goes_with_a_removed_report(term_graph):
+def test_the_cache_is_reused_and_deleted_on_report_removal(term_graph):
     directory, expected = term_graph.workspace.directory, term_graph.review_terms()
     (cache_path,) = directory.rglob("term-vectors*")
     assert kg.open_graph(directory).review_terms().equals(expected)
@@ -93,7 +97,7 @@ def test_the_cache_is_reused_and_goes_with_a_removed_report(term_graph):
     assert not list(directory.rglob("*.npz"))
 
 
-def test_review_file_survives_a_spreadsheet(term_graph, find_ids, tmp_path):
+def test_review_file_round_trips_through_a_spreadsheet(term_graph, find_ids, tmp_path):
     path = tmp_path / "review.csv"
     term_graph.review_terms(path)
     assert path.read_bytes().startswith(b"\xef\xbb\xbf")
