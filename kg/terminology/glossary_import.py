@@ -1,6 +1,8 @@
 """Matches the entries of a glossary to concepts, and plans the decisions that they stand for."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from kg.terminology.planning import Planner
@@ -105,21 +107,36 @@ class GlossaryImporter:
             return parent_id
         raise SafetyKgError(f"{label!r} is new, and has no broader concept. Give it one, or set --broader Equipment.")
 
+    @cached_property
+    def _concepts_by_name(self) -> dict[str, set[str]]:
+        """The planned concepts that gain each name; an ambiguous abbreviation has several."""
+        concept_ids = defaultdict(set)
+        for index, concept_id in self._concept_ids.items():
+            for _, name in self._list_new_names(index):
+                concept_ids[normalize_term(name.text)].add(concept_id)
+        return concept_ids
+
     def _add_names(self, index: int) -> None:
-        entry, concept_id, planner = self._entries[index], self._concept_ids[index], self._planner
-        concept = planner.editor.concepts[concept_id]
-        # An exported glossary repeats the built-in synonyms, which are not the user's decisions.
-        known_names = {Name(text, language) for language, texts in concept.synonyms.items() for text in texts}
-        if entry.key != concept_id:
-            known_names.clear()
-        for action, (text, language) in self._list_names(entry, concept):
-            is_own_label = normalize_term(text) == normalize_term(concept.labels.get(language or "", ""))
-            if is_own_label or (action != "label" and (text, language) in known_names):
-                continue
+        location, concept_id, planner = self._entries[index].location, self._concept_ids[index], self._planner
+        concepts_by_name = self._concepts_by_name
+        for action, (text, language) in self._list_new_names(index):
             if homonym := planner.find_homonym(text, concept_id):
-                planner.notes.append(f"{entry.location}: left out {text!r}, the name of the concept {homonym.id}.")
+                planner.notes.append(f"{location}: left out {text!r}, the name of the concept {homonym.id}.")
+            elif action != "label" and concepts_by_name[normalize_term(text)] - {concept_id}:
+                planner.notes.append(f"{location}: left out {text!r}, which another entry also has.")
             else:
                 planner.add_name(action, text, concept_id, language)
+
+    def _list_new_names(self, index: int) -> Iterator[tuple[Action, Name]]:
+        entry, concept = self._entries[index], self._planner.editor.concepts[self._concept_ids[index]]
+        # An exported glossary repeats the built-in synonyms, which are not the user's decisions.
+        known_names = {Name(text, language) for language, texts in concept.synonyms.items() for text in texts}
+        if entry.key != concept.id:
+            known_names.clear()
+        for action, name in self._list_names(entry, concept):
+            is_own_label = normalize_term(name.text) == normalize_term(concept.labels.get(name.language or "", ""))
+            if not is_own_label and (action == "label" or name not in known_names):
+                yield action, name
 
     def _list_names(self, entry: GlossaryEntry, concept: Concept) -> list[tuple[Action, Name]]:
         """Return the action for each name of `entry`; the first label in each language is the preferred one."""

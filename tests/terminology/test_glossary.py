@@ -78,6 +78,13 @@ def test_a_term_with_a_concept_is_a_synonym(term_graph, find_ids, tmp_path):
     assert find_ids("forklift") == ["1", "2", "4", "5"]
 
 
+def test_a_synonym_of_two_entries_denotes_neither(empty_graph, tmp_path):
+    path = tmp_path / "glossary.csv"
+    path.write_text("term,synonyms,broader\nzorbler,ZRB;quaxer,vehicle\nzorb rig,zrb,pump\n")
+    assert sum("another entry" in note for note in empty_graph.import_glossary(path).attrs["notes"]) == 2
+    assert empty_graph.link_terms(["zrb", "quaxer"])["concept"].fillna("").tolist() == ["", "user:zorbler"]
+
+
 def test_skos_glossary_before_the_first_build(empty_graph, tmp_path):
     (tmp_path / "glossary.ttl").write_text(SKOS)
     empty_graph.import_glossary(tmp_path / "glossary.ttl")
