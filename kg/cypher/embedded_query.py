@@ -20,11 +20,11 @@ def run_query(request: Request) -> Result:
     database = open_database(path, path.stat().st_size, read_only=True)
     try:
         with closing(database), ladybug.Connection(database) as connection:
-            # Given a string, `execute` pastes some parameters into it, even inside its literals.
+            # Given a string, `execute` interpolates some parameters into it, even inside its literals.
             statement = ladybug.PreparedStatement(connection, request.query, request.parameters)
             result = connection.execute(statement, request.parameters)
             assert isinstance(result, ladybug.QueryResult)
-            return result.get_column_names(), [_convert_value(row) for row in islice(result, request.row_count)]
+            return result.get_column_names(), [_convert_value(row) for row in islice(result, request.row_limit)]
     except RuntimeError as error:
         raise SafetyKgError(f"The embedded engine reported: {error}") from error
 

@@ -89,8 +89,8 @@ def _check_function_namespaces(tokens: Sequence[_Token]) -> None:
 
 
 def _format_tokens(tokens: Sequence[_Token]) -> Iterator[str]:
-    """A forbidden keyword that is used as a name goes in backticks, where no engine can take it as a keyword."""
-    names = set()
+    """Yield the text of each token. A forbidden keyword raises, unless it is a name: then it is put in backticks."""
+    declared_names = set()
     for previous, token, following in zip((_BOUNDARY, *tokens), tokens, (*tokens[1:], _BOUNDARY), strict=False):
         text, keyword = token.text, token.text.upper()
         if token.kind == "string":
@@ -99,8 +99,8 @@ def _format_tokens(tokens: Sequence[_Token]) -> Iterator[str]:
             text = f"`{text}`"
         elif keyword in FORBIDDEN_KEYWORDS and not (keyword == "CALL" and following.text in ("{", "(")):
             if previous.text.upper() == "AS" or following.text == ":":
-                names.add(text)
-            elif previous.text not in (".", ":", "$") and text not in names:
+                declared_names.add(text)
+            elif previous.text not in (".", ":", "$") and text not in declared_names:
                 raise SafetyKgError(
                     f"Queries are read-only and cannot reach files or procedures, so {keyword} is not allowed. "
                     f"If it is a name, write `{text}`."

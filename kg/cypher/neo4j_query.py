@@ -18,7 +18,7 @@ def run_query(request: Request) -> Result:
         # The transaction is never committed. Its timeout stops the server's work if this process is killed.
         transaction = session.begin_transaction(timeout=request.timeout)
         result = transaction.run(request.query, request.parameters)
-        return list(result.keys()), [_convert_value(list(record)) for record in islice(result, request.row_count)]
+        return list(result.keys()), [_convert_value(list(record)) for record in islice(result, request.row_limit)]
 
 
 def _convert_value(value: Any) -> Any:

@@ -9,11 +9,11 @@ type Result = tuple[list[str], list[list[Any]]]
 
 
 class Request(Struct, frozen=True):
-    """`query` has passed the guard; `row_count` is the most rows to fetch, or None for all."""
+    """`query` has passed the guard; `row_limit` is the most rows to fetch, or None for all."""
 
     engine: str
     graph_path: str
     query: str
     parameters: dict[str, Any]
-    row_count: int | None
+    row_limit: int | None
     timeout: float

@@ -42,7 +42,7 @@ def run_cypher(
     """Run a read-only `query` on the workspace's engine. The answer has a note only if rows were left out.
 
     Args:
-        workspace: The graph. Call this outside `Workspace.read`, so that a slow query holds up no update.
+        workspace: The graph. Call this outside `Workspace.read`, so that a slow query blocks no update.
         query: One Cypher statement.
         parameters: The values of its $parameters.
         embed: Texts by parameter name; each parameter is bound to the embedding of its text.
@@ -61,8 +61,10 @@ def run_cypher(
             values[name] = np.frombuffer(
                 snapshot.models.load_extractor().extract(text).embedding, EMBEDDING_DTYPE
             ).tolist()
+    # One extra row shows whether the result was truncated.
     request = Request(engine.name, str(graph_path), query, values, limit and limit + 1, timeout)
     try:
+        # Only Neo4j can change during a query; an embedded graph file is immutable.
         with getattr(engine, "check_unchanged", nullcontext)():
             columns, rows = _run_worker(request)
     except SafetyKgError:
@@ -92,14 +94,15 @@ def _convert_parameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 def _measure_memory(process_id: int) -> int:
     with suppress(psutil.NoSuchProcess):
-        process = psutil.Process(process_id)
+        worker = psutil.Process(process_id)
         # On Windows, a virtual environment's python.exe starts the interpreter as its child.
-        return sum(member.memory_info().rss for member in (process, *(process.children() if os.name == "nt" else ())))
+        children = worker.children() if os.name == "nt" else []
+        return sum(process.memory_info().rss for process in (worker, *children))
     return 0
 
 
 def _run_worker(request: Request) -> Result:
-    # The worker finds this package where this process did, and nothing in the working directory.
+    # The worker gets this process's import path, and -P keeps the working directory out of it.
     command = [sys.executable, "-P", "-m", "kg.cypher.worker"]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     deadline, pipe = time.monotonic() + request.timeout, subprocess.PIPE

@@ -1,4 +1,4 @@
-"""One shape for nodes, edges and paths, whichever engine returned them. Their ids hold only within one answer."""
+"""An engine-independent format for nodes, edges and paths. Their ids are valid only within one answer."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -22,6 +22,6 @@ def build_path(nodes: Sequence[Element], edges: Sequence[Element]) -> Element:
 
 
 def _convert_properties(properties: Mapping[str, Any]) -> Any:
-    """Neo4j has no null properties, and an embedding is hundreds of numbers that nobody reads."""
-    kept = {name: value for name, value in properties.items() if value is not None and name != "embedding"}
-    return msgspec.to_builtins(kept, order="sorted")
+    """Omit nulls, which Neo4j does not store, and the embedding, which is too long to print."""
+    selected = {name: value for name, value in properties.items() if value is not None and name != "embedding"}
+    return msgspec.to_builtins(selected, order="sorted")

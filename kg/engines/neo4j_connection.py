@@ -49,7 +49,7 @@ def _get_driver(settings: Neo4jSettings) -> neo4j.Driver:
             auth=(settings.username, settings.password),
             connection_timeout=CONNECTION_TIMEOUT_SECONDS,
             connection_acquisition_timeout=CONNECTION_TIMEOUT_SECONDS,
-            # A pooled connection is dead after a server restart.
+            # Check each pooled connection before use, because a server restart closes them.
             liveness_check_timeout=0,
             notifications_min_severity="OFF",
             telemetry_disabled=True,

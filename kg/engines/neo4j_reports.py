@@ -31,7 +31,7 @@ class ReportTables:
 
 
 def match_steps(old_steps: Sequence[Row], new_steps: Sequence[Row]) -> dict[int, int]:
-    """Map old ids to new ones for the (id, concept, text) steps that a report still has, wherever they now are."""
+    """Map old ids to new ones for the (id, concept, text) steps that a report still has, at any position."""
     candidates = defaultdict(list)
     for step_id, *content in sorted(new_steps, reverse=True):
         candidates[step_id >> POSITION_BITS, *content].append(step_id)
@@ -55,7 +55,7 @@ def write_reports(writer: Writer, tables: ReportTables, keys: Sequence[int], sto
     """Write the reports `keys`, of which `stored_keys` are in the database already."""
     reports = tables.select(REPORT.name, keys)
     steps = tables.select(STEP.name, keys)
-    # A step that is still there keeps its node, and so whatever users attached to it.
+    # An unchanged step keeps its node, with the properties and relationships that users added.
     old_steps = _fetch_steps(writer, stored_keys)
     new_ids = match_steps(old_steps, list_rows(steps.select([STEP.key, "concept", "text"])))
     writer.delete_nodes(STEP, [step[0] for step in old_steps if step[0] not in new_ids])

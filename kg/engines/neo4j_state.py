@@ -1,4 +1,4 @@
-"""What marks our nodes in a shared database, and the node that records the state of the last sync."""
+"""The labels that mark synced nodes in a shared database, and the node that records the state of the last sync."""
 
 import re
 
@@ -36,7 +36,7 @@ class SyncState(Struct, frozen=True):
         format: The `Manifest.format` of that revision.
         token: Unique to the last sync that started. A sync stops when it finds another one here.
         is_complete: Whether that sync finished.
-        node_count: The number of our nodes when it finished.
+        node_count: The number of synced nodes when it finished.
     """
 
     graph_id: str = ""
@@ -53,7 +53,7 @@ def restrict_to_owned_nodes(query: str) -> str:
 
 
 def read_state(runner: neo4j.Session | neo4j.Transaction) -> tuple[SyncState, int]:
-    """Return the recorded state, and the number of our nodes that the database holds now."""
+    """Return the recorded state, and the number of synced nodes that the database holds now."""
     records = list(runner.run(_STATE_QUERY))
     properties: dict[str, object] = next((record["state"] for record in records if record["state"]), {})
     return msgspec.convert(properties, SyncState), sum(record["node_count"] for record in records)

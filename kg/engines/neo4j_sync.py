@@ -87,7 +87,7 @@ class _Sync:
         self._token = uuid.uuid4().hex
 
     def claim_database(self, graph_id: str, uri: str, *, replace: bool) -> bool:
-        """Mark the graph incomplete and ours to write. Return False, with nothing changed, if it is up to date."""
+        """Mark the graph incomplete and store the token. Return False, with nothing changed, if it is up to date."""
         create_constraints(self._session)
         with self._session.begin_transaction() as transaction:
             writer = Writer(transaction)
@@ -104,9 +104,12 @@ class _Sync:
             elif state.is_complete and state.revision == self._manifest.revision:
                 transaction.rollback()
                 return False
-            revision, format_ = self._manifest.revision, self._manifest.format
             writer.update_state(
-                graph_id=graph_id, revision=revision, format=format_, token=self._token, is_complete=False
+                graph_id=graph_id,
+                revision=self._manifest.revision,
+                format=self._manifest.format,
+                token=self._token,
+                is_complete=False,
             )
         return True
 
@@ -120,7 +123,7 @@ class _Sync:
                 self._write_shared_edges(table, tables[table.name])
             self._progress("Syncing the vocabulary", index, len(shared_tables))
         self._write_reports(tables)
-        # These go last: until now, a report with a valid digest may have had an edge to one.
+        # Obsolete nodes are deleted last: until now, a report with a valid digest may have had an edge to one.
         for node in _SHARED_NODES:
             for keys in batched(obsolete_keys[node.name], SHARED_BATCH_SIZE, strict=False):
                 with self._open_writer() as writer:
@@ -138,7 +141,7 @@ class _Sync:
             if writer.lock_state() != self._token:
                 raise SafetyKgError("Another sync took over the Neo4j database. When it ends, run `kg sync` again.")
             yield writer
-        self.summary.lost_relationship_count += writer.lost_edge_count
+        self.summary.lost_relationship_count += writer.lost_relationship_count
 
     def _write_shared_nodes(self, node: NodeType, table: pa.Table) -> list[Any]:
         """Create and update nodes, and return the keys of those that `table` does not have."""
@@ -146,11 +149,10 @@ class _Sync:
         rows = {row[0]: row for row in list_rows(table)}
         changed_keys = [key for key, row in rows.items() if stored.get(key) != row]
         for keys in batched(changed_keys, SHARED_BATCH_SIZE, strict=False):
+            new_keys, stored_keys = [key for key in keys if key not in stored], [key for key in keys if key in stored]
             with self._open_writer() as writer:
-                writer.create_nodes(
-                    node, select_rows(table, table[node.key], [key for key in keys if key not in stored])
-                )
-                writer.update_nodes(node, select_rows(table, table[node.key], [key for key in keys if key in stored]))
+                writer.create_nodes(node, select_rows(table, table[node.key], new_keys))
+                writer.update_nodes(node, select_rows(table, table[node.key], stored_keys))
         return [key for key in stored if key not in rows]
 
     def _write_shared_edges(self, edge: EdgeType, table: pa.Table) -> None:
@@ -178,8 +180,10 @@ class _Sync:
         for keys in batched(removed_keys, REPORT_BATCH_SIZE, strict=False):
             with self._open_writer() as writer:
                 delete_reports(writer, keys)
-            self._progress("Syncing reports", done_count := done_count + len(keys), total_count)
+            done_count += len(keys)
+            self._progress("Syncing reports", done_count, total_count)
         for keys in batched(changed_keys, REPORT_BATCH_SIZE, strict=False):
             with self._open_writer() as writer:
                 write_reports(writer, report_tables, keys, [key for key in keys if key in kept_keys])
-            self._progress("Syncing reports", done_count := done_count + len(keys), total_count)
+            done_count += len(keys)
+            self._progress("Syncing reports", done_count, total_count)

@@ -23,7 +23,7 @@ def _format_node(variable: str, node: NodeType, key_expression: str) -> str:
 
 
 def create_constraints(session: neo4j.Session) -> None:
-    """Constrain our own labels only, so that a user's Report or Concept nodes are free to repeat a key."""
+    """Constrain only the labels that sync owns, so that a user's Report or Concept nodes are free to repeat a key."""
     for label, key in [(STATE_LABEL, "name"), *((_get_label(node), node.key) for node in NODE_TYPES)]:
         session.run(
             f"CREATE CONSTRAINT {label} IF NOT EXISTS FOR (node:{label}) REQUIRE node.{key} IS UNIQUE"
@@ -31,7 +31,7 @@ def create_constraints(session: neo4j.Session) -> None:
 
 
 def create_vector_index(session: neo4j.Session) -> None:
-    """The index is for users' own queries. It has no fixed dimension, so it outlives a change of model."""
+    """The index is for users' own queries. It has no fixed dimension, so it stays valid after a change of model."""
     session.run(
         f"CREATE VECTOR INDEX {VECTOR_INDEX_NAME} IF NOT EXISTS FOR (report:{_get_label(REPORT)}) ON report.embedding "
         "OPTIONS {indexConfig: {`vector.similarity_function`: 'cosine'}}"
@@ -57,17 +57,17 @@ def _fetch_rows(session: neo4j.Session, pattern: str, columns: Sequence[str]) ->
 
 
 class Writer:
-    """The writes of one transaction. `lost_edge_count` counts users' relationships that went with deleted nodes."""
+    """The writes of one transaction. `lost_relationship_count` is of users' relationships to deleted nodes."""
 
     def __init__(self, transaction: neo4j.Transaction) -> None:
         self._transaction = transaction
-        self.lost_edge_count = 0
+        self.lost_relationship_count = 0
 
     def create_nodes(self, node: NodeType, table: pa.Table) -> None:
         self._write_nodes(f"CREATE (node:{node.name}:{_get_label(node)})", node, table)
 
     def update_nodes(self, node: NodeType, table: pa.Table) -> None:
-        """Set our properties in place, which keeps those that users added, and their relationships."""
+        """Set the schema's properties in place, which keeps those that users added, and their relationships."""
         self._write_nodes(f"MATCH {_format_node('node', node, f'row.{node.key}')}", node, table)
 
     def _write_nodes(self, clause: str, node: NodeType, table: pa.Table) -> None:
@@ -94,7 +94,7 @@ class Writer:
             types=[edge.name for edge in EDGE_TYPES],
             labels=OWNED_LABELS,
         )
-        self.lost_edge_count += record[0]
+        self.lost_relationship_count += record[0]
         self._run(f"{match} DETACH DELETE node", keys=keys)
 
     def create_edges(self, edge: EdgeType, table: pa.Table) -> None:
@@ -113,7 +113,7 @@ class Writer:
         )
 
     def delete_edges(self, edge: EdgeType, source_keys: Sequence[Any]) -> None:
-        """Delete the edges of one type from the nodes with `source_keys` to our own nodes."""
+        """Delete the edges of one type from the nodes with `source_keys` to synced nodes."""
         if source_keys:
             source = _format_node("source", edge.source, "key")
             pattern = f"{source}-[edge:{edge.name}]->(:{_get_label(edge.target)})"
@@ -128,7 +128,7 @@ class Writer:
         return [tuple(record) for record in self._transaction.run(query, ranges=id_ranges)] if id_ranges else []
 
     def renumber_steps(self, new_ids: dict[int, int]) -> None:
-        """Go through negative ids, because a new id may still belong to another of the steps."""
+        """Assign temporary negative ids first, because a new id may still belong to another step."""
         moves = [(old_id, new_id) for old_id, new_id in new_ids.items() if old_id != new_id]
         query = f"UNWIND $moves AS move MATCH {_format_node('step', STEP, 'move[0]')} SET step.{STEP.key} = move[1]"
         if moves:
@@ -136,7 +136,7 @@ class Writer:
             self._run(query, moves=[(-1 - new_id, new_id) for _, new_id in moves])
 
     def clear_digests(self) -> None:
-        """Make every report differ from its row, for this sync and for any that finishes it."""
+        """Force every report to be rewritten, by this sync or by one that resumes it."""
         self._run(f"MATCH (report:{_get_label(REPORT)}) REMOVE report.digest")
 
     def lock_state(self) -> str | None:

@@ -180,7 +180,7 @@ def test_repairs_nodes_that_a_user_deleted(graph, assert_synced, query_neo4j):
     assert_synced(graph)
 
 
-def test_server_dies_during_a_sync(graph, assert_synced, neo4j_server):
+def test_next_sync_resumes_after_a_server_crash(graph, assert_synced, neo4j_server):
     try:
         with pytest.raises(SafetyKgError, match=r"lost during the sync.*kg sync"):
             open_with_hook(graph, neo4j_server.kill).sync()

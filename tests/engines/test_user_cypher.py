@@ -23,12 +23,12 @@ def test_binds_parameters_and_returns_plain_values(engine_graph):
     ]
 
 
-def test_parameter_is_never_pasted_into_a_literal(engine_graph):
+def test_parameter_is_never_interpolated_into_a_literal(engine_graph):
     frame = engine_graph.run_cypher("RETURN 'to_json($value)' AS literal, $value AS value", {"value": '"x"'})
     assert frame.to_dict("records") == [{"literal": "to_json($value)", "value": '"x"'}]
 
 
-def test_nodes_edges_and_paths_have_one_shape(engine_graph):
+def test_nodes_edges_and_paths_have_the_same_format_on_both_engines(engine_graph):
     query = (
         "MATCH (report:Report {id: 'EX-001'})-[edge:HAS_STEP]->(step:Step {position: 0}) "
         "MATCH path = (step)-[link:NEXT]->(second:Step) MATCH (step)-[chain:NEXT*2..2]->(:Step) "

@@ -135,6 +135,6 @@ def test_pages_in_the_docs_are_drawn(page, client, name, url, selector):
     page.goto(client.url + url)
     expect(page.locator(selector).first).to_be_visible()
     if directory := os.environ.get("KG_SCREENSHOTS"):
-        # The name of the graph directory is a test of its own.
+        # The fixture's directory has a deliberately unusual name, which the screenshot must not show.
         page.locator(".sidebar small").evaluate("(element) => element.remove()")
         page.screenshot(path=Path(directory) / f"{name}.png")

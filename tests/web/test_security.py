@@ -50,7 +50,7 @@ def test_host_header_policy(header, without_token, with_token):
         ({"Sec-Fetch-Site": "cross-site"}, 403),
     ],
 )
-def test_foreign_requests_are_refused(client, headers, status):
+def test_unknown_host_and_cross_origin_requests_are_refused(client, headers, status):
     assert client.get("/reports", headers=headers).status_code == status
     assert client.post("/edits/apply", headers=headers).status_code == status
     assert client.workbench.job is None
