@@ -27,7 +27,7 @@ FILTERED_PAGES = (
     "/?",
     "/graph?",
     "/graph?center=fall_to_lower_level&",
-    "/graph/neighbors?concept=leak&",
+    "/graph/neighbours?concept=leak&",
     "/reports?",
     "/reports?cause=slip_trip&effect=fracture&",
     "/next?",

@@ -26,7 +26,7 @@ from queries.graph import Graph
 from queries.similarity_index import SimilarityIndex
 
 # Increase when the projection, term linking or the similarity index changes, so that graphs are rebuilt.
-PROJECTION_VERSION = 6
+PROJECTION_VERSION = 7
 MANIFEST_SETTING = "manifest"
 DIRECTORY_PREFIX = "projection-"
 GRAPH_FILE = "graph.lbug"

@@ -106,12 +106,12 @@ class LabelIndex:
 
         if len(word) > _MAX_WORD_LENGTH or self.is_label_word(word, "en") or self.is_label_word(word, "it"):
             return word
-        neighbors = {found for key in _list_edit_keys(word) for found in self._words_by_edit_key.get(key, ())}
+        neighbours = {found for key in _list_edit_keys(word) for found in self._words_by_edit_key.get(key, ())}
         corrections = [
-            neighbor
-            for neighbor in neighbors
-            if OSA.distance(word, neighbor) == 1
-            and word_forms.is_typo(word, neighbor, is_substance=neighbor in self._substance_words)
+            neighbour
+            for neighbour in neighbours
+            if OSA.distance(word, neighbour) == 1
+            and word_forms.is_typo(word, neighbour, is_substance=neighbour in self._substance_words)
         ]
         return corrections[0] if len(corrections) == 1 else word
 

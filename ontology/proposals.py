@@ -16,7 +16,7 @@ from ontology.word_forms import CJK_PATTERN, split_words, stem_english_noun, ste
 
 MIN_SCORE = 0.42
 MAX_GROUP_SIZE = 6
-_HUB_NEIGHBOR_COUNT = 10
+_HUB_NEIGHBOUR_COUNT = 10
 _MIN_CJK_SPELLING_SCORE = 55
 # Tag numbers with their letters, such as p-101a, and single letters, as in "tank b".
 _IDENTIFIER_PATTERN = re.compile(
@@ -85,12 +85,12 @@ class DistinctionRules:
         is_substance = first.type in SUBSTANCE_ROOTS or root in SUBSTANCE_ROOTS
         return is_substance and _join_stems(first.text) != _join_stems(second.text)
 
-    def can_denote(self, term: Candidate, neighbor: Candidate) -> bool:
-        """Return whether the unlinked `term` may denote the concept of `neighbor`."""
-        if self._has_conflict(term, neighbor) or not self._ontology.concepts[neighbor.concept or ""].broader:
+    def can_denote(self, term: Candidate, neighbour: Candidate) -> bool:
+        """Return whether the unlinked `term` may denote the concept of `neighbour`."""
+        if self._has_conflict(term, neighbour) or not self._ontology.concepts[neighbour.concept or ""].broader:
             return False
         # The linker has rejected the concepts that are only a modifier or a conjunct: a belt wiper is no belt.
-        return not _contains_words(term.text, neighbor.text) or _is_same_head(term, neighbor)
+        return not _contains_words(term.text, neighbour.text) or _is_same_head(term, neighbour)
 
 
 def _join_stems(text: str) -> str:
@@ -136,7 +136,7 @@ def _score_pairs(candidates: Sequence[Candidate], vectors: Vectors) -> Vectors:
     """Return the cosines, reduced for terms that are near many others, as all words unknown to the model are."""
     cosines = np.where(_compare_keys([candidate.language for candidate in candidates]), vectors @ vectors.T, 0)
     np.fill_diagonal(cosines, 0)
-    densities = np.sort(cosines)[:, -_HUB_NEIGHBOR_COUNT:].sum(1) / _HUB_NEIGHBOR_COUNT
+    densities = np.sort(cosines)[:, -_HUB_NEIGHBOUR_COUNT:].sum(1) / _HUB_NEIGHBOUR_COUNT
     scores = cosines - (densities[:, None] + densities) / 4
     scores[_compare_keys([_join_stems(candidate.text) or candidate.text for candidate in candidates])] = 1
     scores[~_compare_keys([f"{candidate.language}:{candidate.type}" for candidate in candidates])] = -1

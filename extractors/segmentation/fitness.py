@@ -24,7 +24,7 @@ def _compute_entropy(counts: Floats, statistics: CharacterStatistics) -> Floats:
     return -probabilities * _compute_log2(probabilities)
 
 
-def compute_neighbor_entropy(statistics: CharacterStatistics) -> Floats:
+def compute_neighbour_entropy(statistics: CharacterStatistics) -> Floats:
     """The entropy of the bigrams beside a b, as a share of that plus the entropy of those that overlap it."""
     entropy = _compute_entropy(statistics.pair_counts, statistics)
     adjacent = shift_array(entropy, -2) + shift_array(entropy, 2)
@@ -74,7 +74,7 @@ def compute_correlation(statistics: CharacterStatistics) -> Floats:
 
 
 FITNESS_FUNCTIONS: dict[Method, Callable[[CharacterStatistics], Floats]] = {
-    "nes": compute_neighbor_entropy,
+    "nes": compute_neighbour_entropy,
     "bigram": compute_bigram_probability,
     "mutual-information": compute_mutual_information,
     "t-model": compute_t_score,

@@ -14,7 +14,7 @@ from queries.diagram import Occurrences, fetch_patterns
 
 DEFAULT_COLUMN_LENGTH = 6
 MAX_PAIR_COUNT = 80
-NEIGHBOR_COUNT = 8
+NEIGHBOUR_COUNT = 8
 NODE_QUOTE_COUNT = 3
 EDGE_QUOTE_COUNT = 2
 # Events often cause other events, so their phase takes two columns.
@@ -113,10 +113,10 @@ def build_overview(snapshot: Snapshot, limit: int | None, filters: Filters) -> D
     return Diagram("overview", title, list(ontology.phases), nodes, edges, notes)
 
 
-def find_neighbors(snapshot: Snapshot, concept: str, **filters: Unpack[Filters]) -> Diagram:
+def find_neighbours(snapshot: Snapshot, concept: str, **filters: Unpack[Filters]) -> Diagram:
     """Return the strongest links of `concept` and the concepts at their ends, to be added to an overview."""
     graph, center = _ConceptGraph(snapshot, filters), resolve_step_concept(snapshot.ontology, concept)
-    pairs = list(islice((pair for pair in graph.pairs if center.id in pair), NEIGHBOR_COUNT))
+    pairs = list(islice((pair for pair in graph.pairs if center.id in pair), NEIGHBOUR_COUNT))
     nodes = [graph.build_node(concept_id) for concept_id in dict.fromkeys(end for pair in pairs for end in pair)]
     lanes = list(snapshot.ontology.phases)
     return Diagram("overview", f"Links of {center.label}", lanes, nodes, graph.build_edges(pairs), graph.notes)

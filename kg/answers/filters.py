@@ -108,6 +108,15 @@ def _parse_date(value: str | datetime.date | None, *, is_last: bool) -> datetime
         raise SafetyKgError(f"Invalid {'--until' if is_last else '--since'} date {value!r}: {error}.") from error
 
 
+def split_condition(condition: str, fields: Collection[str]) -> tuple[str, str]:
+    """Split FIELD=VALUE at the first "=" that ends one of `fields`, such as "Severity (1=low)", else at the first."""
+    splits = [(condition[: match.start()], condition[match.end() :]) for match in re.finditer("=", condition)]
+    if not splits:
+        raise SafetyKgError(f"--where needs FIELD=VALUE, not {condition!r}.")
+    known_fields = set(map(normalize_term, fields))
+    return next((split for split in splits if normalize_term(split[0]) in known_fields), splits[0])
+
+
 def _parse_conditions(snapshot: Snapshot, where: Mapping[str, object] | Sequence[str]) -> dict[str, list[str]]:
     pairs: list[tuple[str, str]] = []
     if isinstance(where, Mapping):
@@ -116,11 +125,7 @@ def _parse_conditions(snapshot: Snapshot, where: Mapping[str, object] | Sequence
                 raise SafetyKgError(f"where has no value for {field!r}. Give at least one, or omit the field.")
             pairs += [(field, value) for value in values]
     else:
-        for condition in _to_list(where):
-            field, separator, value = condition.partition("=")
-            if not separator:
-                raise SafetyKgError(f"--where needs FIELD=VALUE, not {condition!r}.")
-            pairs.append((field, value))
+        pairs = [split_condition(condition, list_fields(snapshot)) for condition in _to_list(where)]
     values_by_field = defaultdict(list)
     for field, value in pairs:
         values_by_field[_match_name(field, list_fields(snapshot), "category field")].append(value)

@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from kg.cli.options import QuestionOptions
-from ontology.errors import SafetyKgError
 
 
 def print_briefing(
@@ -19,14 +18,13 @@ def print_briefing(
     from kg.cli.output import print_notes, print_record, write_rows
     from kg.cli.similar_tables import BRIEFING_COLUMNS, flatten_briefing, print_briefing_page
 
-    if output and output.suffix.lower() not in (".html", ".htm"):
-        raise SafetyKgError(f"--output {output} must end in .html. For JSON or CSV, use --format.")
     with options.open_workspace().read() as snapshot:
         briefing = create_briefing(snapshot, text, limit=options.limit or ROW_COUNT, **options.filters)
     if output:
         from kg.briefing_page import render_briefing
+        from kg.output_files import write_html_file
 
-        output.write_text(render_briefing(briefing), encoding="utf-8")
+        write_html_file(output, render_briefing(briefing))
         print_notes(filter(None, [briefing.warning, f"Wrote {output}."]), options.format)
     if options.format == "csv":
         write_rows(flatten_briefing(briefing), BRIEFING_COLUMNS, options.format)

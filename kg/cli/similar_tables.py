@@ -47,7 +47,7 @@ def print_briefing_page(briefing: Briefing) -> None:
         for row in section.rows:
             print_line((row.label, "bold"), "  ", format_share(row), indent=2)
             print_quote(row.evidence)
-        print_line((section.note or "", "dim"), indent=2)
+        print_line((section.note, "dim"), indent=2)
     if briefing.cases:
         print_line("\n", (CASES_TITLE, "underline"))
     for case in briefing.cases:
@@ -72,7 +72,7 @@ def flatten_briefing(briefing: Briefing) -> Iterator[dict[str, Any]]:
     for section in briefing.sections:
         for row in section.rows:
             yield build_row(section.title, row.evidence[0].text, **msgspec.to_builtins(row))
-        yield build_row(section.title, section.note or "")
+        yield build_row(section.title, section.note)
     for case in briefing.cases:
         yield build_row(CASES_TITLE, case.text, report_ids=[case.id])
     for item in briefing.guidance:

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from kg.cli.options import GraphOptions
+from ontology.errors import SafetyKgError
 
 
 def train_model(
@@ -17,6 +18,8 @@ def train_model(
     from kg import training
     from kg.cli.output import print_answer, print_notes
 
+    if reset and file:
+        raise SafetyKgError(f"Both {file} and --reset were given. Give one of them.")
     if reset:
         training.reset_model(options.open_workspace())
         print_notes(["This graph uses the shipped model."], options.format)

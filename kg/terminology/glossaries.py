@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from kg.answers.answer import Answer
+from kg.output_files import write_file
 from kg.readers.files import FileError, read_bytes
 from kg.terminology.decisions import DecisionRow, update_vocabulary
 from kg.terminology.glossary_import import GlossaryImporter
@@ -15,7 +16,6 @@ from kg.terminology.sheets import (
     raise_row_errors,
     read_sheet,
     split_terms,
-    write_file,
 )
 from kg.workspace import Workspace
 from ontology.errors import SafetyKgError

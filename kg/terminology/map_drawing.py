@@ -8,15 +8,14 @@ from html import escape
 from pathlib import Path
 
 from kg.answers.answer import Answer, format_count
-from kg.terminology.sheets import write_file
-from kg.terminology.term_map import NEIGHBOR_COUNT, MapRow, Neighbor
-from ontology.errors import SafetyKgError
+from kg.output_files import write_html_file
+from kg.terminology.term_map import NEIGHBOUR_COUNT, MapRow, Neighbour
 
 PANEL_WIDTH = 580
 COLUMN_COUNT = 2
 LINE_HEIGHT = 18
 HEADER_HEIGHT = 54
-PANEL_HEIGHT = HEADER_HEIGHT + NEIGHBOR_COUNT * LINE_HEIGHT + 26
+PANEL_HEIGHT = HEADER_HEIGHT + NEIGHBOUR_COUNT * LINE_HEIGHT + 26
 FONT_SIZE = 13
 # Distances from the centre of a panel: of a neighbour with cosine 1, and of one with cosine 0.
 MIN_RADIUS, MAX_RADIUS = 24, 130
@@ -55,23 +54,23 @@ def _escape_text(text: str) -> str:
     return escape(_UNPRINTABLE_PATTERN.sub(" ", text))
 
 
-def _draw_side(row: MapRow, neighbors: Sequence[Neighbor], others: Sequence[Neighbor], direction: int) -> list[str]:
-    """Draw `neighbors` to the left (`direction` -1) or the right (1) of the term."""
+def _draw_side(row: MapRow, neighbours: Sequence[Neighbour], others: Sequence[Neighbour], direction: int) -> list[str]:
+    """Draw `neighbours` to the left (`direction` -1) or the right (1) of the term."""
     anchor, name = ("end", "general") if direction < 0 else ("start", "adapted")
     elements = [f'<text x="{direction * MIN_RADIUS}" y="40" text-anchor="{anchor}" opacity=".7">{name}</text>']
     other_texts = {other.text for other in others}
-    for rank, neighbor in enumerate(neighbors):
-        x = direction * round(MAX_RADIUS - (MAX_RADIUS - MIN_RADIUS) * max(neighbor.similarity, 0))
+    for rank, neighbour in enumerate(neighbours):
+        x = direction * round(MAX_RADIUS - (MAX_RADIUS - MIN_RADIUS) * max(neighbour.similarity, 0))
         y = HEADER_HEIGHT + rank * LINE_HEIGHT + 4
-        color = "currentColor" if neighbor.text in other_texts else _ACCENT_COLOR
-        fill = color if row.concept and neighbor.concept == row.concept else "none"
-        title = f"{neighbor.text}: {neighbor.concept or 'unlinked'}, cosine {neighbor.similarity:.2f}"
+        color = "currentColor" if neighbour.text in other_texts else _ACCENT_COLOR
+        fill = color if row.concept and neighbour.concept == row.concept else "none"
+        title = f"{neighbour.text}: {neighbour.concept or 'unlinked'}, cosine {neighbour.similarity:.2f}"
         elements.append(
             f"<g><title>{_escape_text(title)}</title>"
             f'<path d="M0 28V{y - 8}q0 8 {direction * 8} 8H{x - direction * 4}" fill="none" stroke="#9aa0a6"/>'
             f'<circle cx="{x}" cy="{y}" r="4" fill="{fill}" stroke="{color}"/>'
             f'<text x="{x + direction * 9}" y="{y + 4}" text-anchor="{anchor}" fill="{color}">'
-            f"{_escape_text(_shorten_text(neighbor.text, LABEL_WIDTH + MAX_RADIUS - abs(x)))}</text></g>"
+            f"{_escape_text(_shorten_text(neighbour.text, LABEL_WIDTH + MAX_RADIUS - abs(x)))}</text></g>"
         )
     return elements
 
@@ -110,6 +109,4 @@ def format_map_page(answer: Answer[MapRow]) -> str:
 
 
 def write_map_page(path: Path, answer: Answer[MapRow]) -> None:
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise SafetyKgError(f"Cannot write the map to {path.name!r}: use the extension .html.")
-    write_file(path, format_map_page(answer))
+    write_html_file(path, format_map_page(answer))

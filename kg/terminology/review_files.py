@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from kg.answers.answer import Answer
+from kg.output_files import write_file
 from kg.readers.files import FileError
 from kg.terminology.decisions import DecisionRow, update_vocabulary
 from kg.terminology.edits import AcceptTerm, AddConcept, MergeTerm, PreferLabel, RejectTerm, TermEdit, UndoDecision
 from kg.terminology.planning import Planner
 from kg.terminology.review import ReviewRow
-from kg.terminology.sheets import Row, format_sheet, join_terms, raise_row_errors, read_sheet, split_terms, write_file
+from kg.terminology.sheets import Row, format_sheet, join_terms, raise_row_errors, read_sheet, split_terms
 from kg.workspace import Workspace
 from ontology.errors import SafetyKgError
 from ontology.normalization import normalize_term

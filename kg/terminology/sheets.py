@@ -39,13 +39,6 @@ def check_file(path: Path) -> None:
         raise FileError(f"the file size exceeds the limit of {MAX_FILE_SIZE:,} bytes; split the file")
 
 
-def write_file(path: Path, content: str) -> None:
-    try:
-        path.write_text(content, encoding="utf-8", newline="")
-    except OSError as error:
-        raise SafetyKgError(f"Cannot write {path}: {error.strerror}.") from error
-
-
 def join_terms(terms: Iterable[str]) -> str:
     """Return the cell for a list; a backslash escapes a separator within a term."""
     return " | ".join(re.sub(r"[\\|;；]", r"\\\g<0>", term) for term in terms)

@@ -11,10 +11,10 @@ from ontology.context_vectors import Vectors
 from ontology.errors import SafetyKgError
 
 TERM_COUNT = 10
-NEIGHBOR_COUNT = 15
+NEIGHBOUR_COUNT = 15
 
 
-class Neighbor(Struct, frozen=True):
+class Neighbour(Struct, frozen=True):
     """A term near another; `similarity` is their cosine."""
 
     text: str
@@ -28,18 +28,19 @@ class MapRow(Struct, frozen=True):
     term: str
     concept: str | None
     report_count: int
-    general: list[Neighbor]
-    adapted: list[Neighbor]
+    general: list[Neighbour]
+    adapted: list[Neighbour]
 
 
-def _find_neighbors(embeddings: TermEmbeddings, vectors: Vectors, row: int) -> list[Neighbor]:
+def _find_neighbours(embeddings: TermEmbeddings, vectors: Vectors, row: int) -> list[Neighbour]:
     term, similarities = embeddings.terms[row], vectors @ vectors[row]
-    neighbors: dict[str, Neighbor] = {}
+    neighbours: dict[str, Neighbour] = {}
     for index in np.argsort(-similarities, kind="stable").tolist():
         other = embeddings.terms[index]
-        if other.text != term.text and other.language == term.language and len(neighbors) < NEIGHBOR_COUNT:
-            neighbors.setdefault(other.text, Neighbor(other.text, other.concept, round(float(similarities[index]), 2)))
-    return list(neighbors.values())
+        if other.text != term.text and other.language == term.language and len(neighbours) < NEIGHBOUR_COUNT:
+            similarity = round(float(similarities[index]), 2)
+            neighbours.setdefault(other.text, Neighbour(other.text, other.concept, similarity))
+    return list(neighbours.values())
 
 
 def map_terms(snapshot: Snapshot, *, type: str | None = None, language: str | None = None) -> Answer[MapRow]:
@@ -53,8 +54,8 @@ def map_terms(snapshot: Snapshot, *, type: str | None = None, language: str | No
     for row, term in enumerate(embeddings.terms):
         is_selected = term_type in (None, term.type) and (not language or language == term.language)
         if is_selected and len(rows) < TERM_COUNT and term.text not in rows:
-            general = _find_neighbors(embeddings, embeddings.general, row)
-            adapted = _find_neighbors(embeddings, embeddings.adapted, row)
+            general = _find_neighbours(embeddings, embeddings.general, row)
+            adapted = _find_neighbours(embeddings, embeddings.adapted, row)
             rows[term.text] = MapRow(term.text, term.concept, int(embeddings.report_counts[row]), general, adapted)
     notes = [
         "General embeddings come from the extraction model. "

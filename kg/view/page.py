@@ -11,6 +11,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader
 
 from kg.answers.diagram_types import Diagram
+from kg.output_files import write_html_file
 from kg.view.network import (
     LIBRARY_FILE,
     STATIC_DIRECTORY,
@@ -18,9 +19,7 @@ from kg.view.network import (
     build_network_data,
     find_library_directory,
 )
-from ontology.errors import SafetyKgError
 
-HTML_SUFFIXES = (".html", ".htm")
 NOTEBOOK_HEIGHT = 760
 
 
@@ -34,14 +33,7 @@ class GraphView:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML file that opens offline."""
-        path = Path(path).expanduser()
-        # The check also keeps a mistyped path from overwriting a file of reports.
-        if path.suffix.lower() not in HTML_SUFFIXES:
-            raise SafetyKgError(f"Cannot save a diagram as {path.name!r}: use the extension .html.")
-        try:
-            path.write_text(self.html, encoding="utf-8", newline="")
-        except OSError as error:
-            raise SafetyKgError(f"Cannot write {path}: {error.strerror}.") from error
+        write_html_file(Path(path).expanduser(), self.html)
 
     def _repr_html_(self) -> str:
         return (

@@ -77,7 +77,7 @@ def _list_routes() -> list[Route | Mount]:
         _create_route("GET /similar", similar.show_similar_reports, "similar.html"),
         _create_route("GET /brief", similar.show_briefing, "brief.html"),
         _create_route("GET /graph", explorer.show_graph, "graph.html"),
-        _create_route("GET /graph/neighbors", explorer.send_neighbors),
+        _create_route("GET /graph/neighbours", explorer.send_neighbours),
         _create_route("GET /reports", reports.show_reports, "reports.html"),
         _create_route("GET /report", reports.show_report, "report.html"),
         _create_route("GET /cypher", cypher.show_console, "cypher.html"),

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from starlette.datastructures import ImmutableMultiDict
 from starlette.responses import Response
 
-from kg.answers.filters import PERIODS, Filters
+from kg.answers.filters import PERIODS, Filters, split_condition
 from kg.revision import Manifest
 from kg.web.workbench import Workbench
 from ontology.errors import SafetyKgError
@@ -105,7 +105,7 @@ class Context:
             other_conditions = [
                 condition
                 for condition in self.get_list("where")
-                if normalize_term(condition.partition("=")[0]) != normalize_term(field)
+                if normalize_term(split_condition(condition, [field])[0]) != normalize_term(field)
             ]
             return {"where": [*other_conditions, f"{field}={value}"]}
         year, _, quarter = value.partition("-Q")

@@ -94,3 +94,8 @@ def test_concepts_may_be_a_series(graph):
 def test_unknown_keyword_is_not_ignored(graph):
     with pytest.raises(TypeError, match="site"):
         graph.list_reports(site="North")
+
+
+def test_a_field_name_may_hold_an_equals_sign(empty_graph):
+    empty_graph.add_reports(REPORTS.assign(**{"Risk (1=low)": ["a=b", "high", "high", "a=b"]}))
+    assert sorted(empty_graph.list_reports(where="risk (1=low)=a=b").id) == ["1", "4"]

@@ -9,7 +9,7 @@ import pytest
 import kg
 from kg.terminology import RejectTerm
 from kg.terminology.map_drawing import draw_term_map
-from kg.terminology.term_map import MapRow, Neighbor
+from kg.terminology.term_map import MapRow, Neighbour
 from kg.vocabulary import build_vocabulary
 from ontology.context_vectors import compute_context_vectors, list_contexts
 from ontology.proposals import Candidate, DistinctionRules, propose_groups
@@ -123,10 +123,10 @@ def test_invalid_rows_are_named_and_change_nothing(term_graph, tmp_path):
     assert term_graph.list_decisions().empty
 
 
-def test_map_has_ten_terms_with_fifteen_neighbors(example_graph, tmp_path):
+def test_map_has_ten_terms_with_fifteen_neighbours(example_graph, tmp_path):
     rows = example_graph.map_terms(tmp_path / "map.html", language="en")
     assert len(rows) == 10
-    assert {len(neighbors) for neighbors in (*rows["general"], *rows["adapted"])} == {15}
+    assert {len(neighbours) for neighbours in (*rows["general"], *rows["adapted"])} == {15}
     assert list(rows["general"]) != list(rows["adapted"])
     page = (tmp_path / "map.html").read_text(encoding="utf-8")
     assert page.count("<circle") == 300
@@ -134,6 +134,6 @@ def test_map_has_ten_terms_with_fifteen_neighbors(example_graph, tmp_path):
 
 
 def test_map_shows_markup_as_text():
-    neighbors = [Neighbor("<script>\x01&", None, 0.5)]
-    root = ElementTree.fromstring(draw_term_map([MapRow('"><b>', None, 1, neighbors, neighbors)]))
+    neighbours = [Neighbour("<script>\x01&", None, 0.5)]
+    root = ElementTree.fromstring(draw_term_map([MapRow('"><b>', None, 1, neighbours, neighbours)]))
     assert {'"><b>', "<script> &"} <= set(root.itertext())

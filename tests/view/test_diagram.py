@@ -6,7 +6,7 @@ from kg import SafetyKgError
 from kg.answers.causes import answer_causes
 from kg.answers.diagram import build_diagram
 from kg.answers.diagram_elements import MAX_NODE_COUNT, build_element_diagram
-from kg.answers.diagram_overview import find_neighbors
+from kg.answers.diagram_overview import find_neighbours
 from kg.answers.diagram_rankings import rank_causes, rank_steps
 from kg.answers.reports import get_report, list_reports
 from kg.cypher.values import build_edge, build_node, build_path
@@ -22,10 +22,10 @@ def snapshot(example_graph):
 
 
 @pytest.mark.parametrize("filters", FILTERS)
-@pytest.mark.parametrize("question", ["overview", "bow_tie", "group_bow_tie", "neighbors"])
+@pytest.mark.parametrize("question", ["overview", "bow_tie", "group_bow_tie", "neighbours"])
 def test_every_count_and_quote_matches_the_reports_behind_it(snapshot, question, filters):
-    if question == "neighbors":
-        diagram = find_neighbors(snapshot, "fall_to_lower_level", **filters)
+    if question == "neighbours":
+        diagram = find_neighbours(snapshot, "fall_to_lower_level", **filters)
     else:
         center = {"overview": None, "bow_tie": "fall_to_lower_level", "group_bow_tie": "fall"}[question]
         diagram = build_diagram(snapshot, center=center, **filters)

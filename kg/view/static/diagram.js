@@ -130,13 +130,13 @@ class DiagramView {
   selectNode(id) {
     this.setSelection([...this.edges.values()].filter((edge) => edge.from === id || edge.to === id), [id]);
     this.panel.showNode(this.nodes.get(id));
-    if (this.kind === "overview" && this.urls.neighbors && !this.expandedIds.has(id)) this.expandNode(id);
+    if (this.kind === "overview" && this.urls.neighbours && !this.expandedIds.has(id)) this.expandNode(id);
   }
 
   // New nodes are appended at the bottom of their lane, so that existing nodes keep their positions.
   async expandNode(id) {
     this.expandedIds.add(id);
-    const response = await fetch(this.buildUrl("neighbors", { concept: id })).catch(() => null);
+    const response = await fetch(this.buildUrl("neighbours", { concept: id })).catch(() => null);
     if (!response?.ok) {
       this.expandedIds.delete(id);
       return this.panel.element.prepend(createElement("p", { className: "error" }, "Its other links could not be loaded."));

@@ -1,7 +1,7 @@
 """The graph explorer."""
 
 from kg.answers.diagram import build_diagram
-from kg.answers.diagram_overview import find_neighbors
+from kg.answers.diagram_overview import find_neighbours
 from kg.view.network import build_network_data
 from kg.view.page import render_view
 from kg.web.context import Context, PageResult
@@ -21,7 +21,7 @@ def show_graph(context: Context) -> PageResult:
     return {"network": build_network_data(diagram)}
 
 
-def send_neighbors(context: Context) -> PageResult:
+def send_neighbours(context: Context) -> PageResult:
     with context.workbench.workspace.read() as snapshot:
-        diagram = find_neighbors(snapshot, context.get_text("concept"), **context.filters)
+        diagram = find_neighbours(snapshot, context.get_text("concept"), **context.filters)
     return send_json(build_network_data(diagram))
