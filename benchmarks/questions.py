@@ -1,7 +1,7 @@
 """Each question from Python and as a command, by graph size: `python -m benchmarks.questions DATA OUTPUT [SIZE...]`.
 
-The graphs are kept in OUTPUT, and reused. A graph repeats `DISTINCT_REPORT_COUNT` reports under new ids, so that
-they are extracted only once.
+The graphs are kept in OUTPUT, and reused. A graph of more than `DISTINCT_REPORT_COUNT` reports repeats them under
+new ids, so that they are extracted only once.
 """
 
 import shutil
@@ -19,7 +19,7 @@ from benchmarks.corpus import Record, shuffle_reports, write_records
 from benchmarks.processes import measure_command
 
 DEFAULT_SIZES = (100, 60_000)
-DISTINCT_REPORT_COUNT = 10_000
+DISTINCT_REPORT_COUNT = 60_000
 REPEAT_COUNT = 5
 ADDED_REPORT_COUNT = 10
 TASK = "cleaning inside a solvent tank"

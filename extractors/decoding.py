@@ -17,6 +17,10 @@ RELATION_COUNT = 3
 # A token that is this surely outside every span is left out of the Viterbi search.
 OUTSIDE_LOG_PROBABILITY = math.log(0.995)
 SPLIT_WORD_PENALTY = 8.0
+# Two mentions of one concept are one step if the mean probability of that, in both directions, exceeds this.
+# It was chosen on the dev sets, and is low because the probability does not take the equal concepts into account.
+SAME_STEP_THRESHOLD = 0.08
+MIN_LINK_PROBABILITY = 0.05
 IMPOSSIBLE = -1e9
 
 
@@ -117,7 +121,8 @@ def group_mentions(mentions: Sequence[Mention], pair_probabilities: Floats) -> l
     for mention in mentions:
         for group in groups:
             if group[0].concept == mention.concept and any(
-                same_step[mention.row][other.row] + same_step[other.row][mention.row] > 1 for other in group
+                same_step[mention.row][other.row] + same_step[other.row][mention.row] > 2 * SAME_STEP_THRESHOLD
+                for other in group
             ):
                 group.append(mention)
                 break
@@ -143,5 +148,5 @@ def decode_steps(mentions: Sequence[Mention], pair_probabilities: Floats) -> tup
         Step(group[0].concept, tuple(mention.span for mention in group), max(mention.confidence for mention in group))
         for group in (groups[index] for index in order)
     ]
-    candidates = np.argwhere((causes > causes.T) & (causes > 0.05)).tolist()
+    candidates = np.argwhere((causes > causes.T) & (causes > MIN_LINK_PROBABILITY)).tolist()
     return steps, [Link(cause, effect, float(causes[cause, effect])) for cause, effect in candidates]

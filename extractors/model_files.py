@@ -13,7 +13,7 @@ TOKENIZER_FILE = "tokenizer.json"
 ENCODER_FILE = "encoder.onnx"
 STEP_HEAD_FILE = "step_head.onnx"
 # Increment when the same weights would give another extraction.
-DECODER_VERSION = 3
+DECODER_VERSION = 4
 
 
 class Architecture(msgspec.Struct, frozen=True):

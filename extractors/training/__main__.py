@@ -1,4 +1,4 @@
-"""Train the tagger: distil students on a GPU, or refine a model on a CPU. Model directories go to WORK_DIRECTORY."""
+"""Train the tagger: distil a student on a GPU, or refine a model on a CPU. Model directories go to WORK_DIRECTORY."""
 
 import argparse
 import os
@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("--student-seconds", type=float, default=480)
     parser.add_argument("--data-fraction", type=float, default=1.0, help="below 1 for a trial run")
     parser.add_argument("--initial-model", type=Path, help="what refine starts from; default: the shipped model")
-    parser.add_argument("--refine-seconds", type=float, default=2500)
+    parser.add_argument("--refine-seconds", type=float, default=7200)
     parser.add_argument("--seed", type=int, default=0, help="for refine's sampling")
     arguments = vars(parser.parse_args())
     stages, options = arguments.pop("stages"), Options(**arguments)

@@ -44,7 +44,7 @@ def adapt_model(
     packaged_reports = read_packaged_reports("reports") + read_packaged_reports("pairs")
     replay_count = min(len(packaged_reports), len(reports))
     batches = [
-        label_batch([network], move_batch(batch, device), pieces)
+        label_batch(network, move_batch(batch, device), pieces, with_features=False)
         for _ in range(epoch_count)
         for batch in build_batches(
             reports + rng.sample(packaged_reports, replay_count), tokenizer, network.config, TOKEN_BUDGET, rng

@@ -1,4 +1,4 @@
-"""Make more training texts: labelled ones from the phrase bank, and varied ones for the teachers to label."""
+"""Make more training texts: labelled ones from the phrase bank, and varied ones for the teacher to label."""
 
 import re
 from collections import defaultdict
@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from random import Random
 
 from extractors.evaluation import LabelledReport
-from extractors.training.corpus import Corpus
+from extractors.training.corpus import NO_STEP, Corpus
 from extractors.training.frames import FULL_STOPS, sample_framed_pair
+from ontology import load_ontology
 
 SPACES = {"en": " ", "it": " ", "ja": "", "zh": ""}
 FRAMED_PAIR_COUNT = 800
@@ -32,7 +33,7 @@ VOICE_RULES: dict[str, tuple[dict[str, str], ...]] = {
     ),
     "it": ({"il|lo|la|i|gli|le|un|una": ""}, {"ha": "ho", "si è": "mi sono"}),
 }
-# Each rule adds or removes one denial. The teachers decide what the result states.
+# Each rule adds or removes one denial. The teacher decides what the result states.
 DENIAL_RULES = {
     "en": (
         (r"\b(was|were|had)\b", (r"\1 not", r"\1 never", r"\1 nearly", r"\1 almost")),
@@ -58,7 +59,13 @@ DENIAL_RULES = {
         (r"无|缺少", ("有", "已配备")),
     ),
 }
-VARIANT_SHARES = {"en": 0.5, "it": 0.18, "ja": 0.14, "zh": 0.18}
+VARIANT_SHARES = {"en": 0.54, "it": 0.15, "ja": 0.19, "zh": 0.12}
+MAX_SOURCE_SIZE = 4000
+# Sources whose voices or labels no large unlabelled source has.
+SOURCE_WEIGHTS = {"model-written": 2.5, "hpg-spans": 3, "informo": 4, "asrs": 2}
+TYPO_RATE = 0.1
+# A short text gets more denials, since one word there decides more of its labels.
+MAX_DENIED_LENGTH = 160
 
 
 def stitch_phrases(language: str, steps: Sequence[tuple[str, str]], rng: Random) -> LabelledReport:
@@ -66,7 +73,8 @@ def stitch_phrases(language: str, steps: Sequence[tuple[str, str]], rng: Random)
     text, labelled_steps = "", []
     for concept, phrase in steps:
         text += rng.choice(CLAUSE_SEPARATORS[language]) if text else ""
-        labelled_steps.append({"concept": concept, "spans": [[len(text), len(text) + len(phrase)]]})
+        if concept != NO_STEP:
+            labelled_steps.append({"concept": concept, "spans": [[len(text), len(text) + len(phrase)]]})
         text += phrase
     return {"lang": language, "text": text + rng.choice(("", FULL_STOPS[language])), "steps": labelled_steps}
 
@@ -86,10 +94,9 @@ def substitute_phrases(report: LabelledReport, phrases: dict[str, list[str]], rn
     return {"lang": report["lang"], "text": text + report["text"][position:], "steps": steps, "links": report["links"]}
 
 
-def sample_labelled_reports(corpus: Corpus, rng: Random) -> list[LabelledReport]:
-    """Return one pass over the labelled data: every report, pair and phrase, and some reports with new phrases."""
-    reports = corpus.labelled + corpus.pairs
-    reports += [
+def sample_phrase_reports(corpus: Corpus, rng: Random) -> list[LabelledReport]:
+    """Return every phrase in a short text, some phrases asserted and denied, and some reports with new phrases."""
+    reports = [
         substitute_phrases(report, corpus.phrases.get(report["lang"], {}), rng)
         for report in corpus.labelled
         if report.get("steps") and rng.random() < 0.2
@@ -121,21 +128,28 @@ class VariantSampler:
     def __init__(self, corpus: Corpus, rng: Random) -> None:
         self.rng = rng
         self.entities: dict[tuple[str, str], list[str]] = defaultdict(list)
-        self.sources: dict[str, dict[str, list[LabelledReport]]] = defaultdict(lambda: defaultdict(list))
+        self.sources: dict[str, dict[tuple[str, str], list[LabelledReport]]] = defaultdict(lambda: defaultdict(list))
         self.phrases = {
             language: [phrase for options in phrases.values() for phrase in options]
             for language, phrases in corpus.phrases.items()
         }
         for kind in ("labelled", "pairs", "unlabelled"):
             for report in getattr(corpus, kind):
-                self.sources[report["lang"]][f"{kind} {report.get('source')} {'entities' in report}"].append(report)
+                self.sources[report["lang"]][kind, report["source"]].append(report)
                 for start, end, entity_type in report.get("entities", []):
                     self.entities[report["lang"], entity_type].append(report["text"][start:end])
+        for concept, language, label in load_ontology().iterate_labels():
+            if language and (language, concept.kind) in self.entities:
+                self.entities[language, concept.kind].append(label)
 
     def sample_text(self, language: str) -> str:
         """Sample a report, and replace some of its labelled entities and steps."""
-        sources = list(self.sources[language].values())
-        (source,) = self.rng.choices(sources, [min(len(reports), 1500) ** 0.5 for reports in sources])
+        sources = self.sources[language]
+        weights = [
+            min(len(reports), MAX_SOURCE_SIZE) ** 0.5 * SOURCE_WEIGHTS.get(name, 1)
+            for (_, name), reports in sources.items()
+        ]
+        (source,) = self.rng.choices(list(sources.values()), weights)
         report = self.rng.choice(source)
         candidates = [
             (start, end, self.entities[language, name], 0.3) for start, end, name in report.get("entities", [])
@@ -162,13 +176,24 @@ class VariantSampler:
         if language in VOICE_RULES and self.rng.random() < 0.3:
             for pattern, replacement in self.rng.choice(VOICE_RULES[language]).items():
                 text = re.sub(rf"\b(?:{pattern})\b", replacement, text, flags=re.IGNORECASE)
+        denial_rate = 0.5 if len(text) < MAX_DENIED_LENGTH and self.rng.random() < 0.25 else 0.1
         for pattern, replacements in DENIAL_RULES[language]:
-            if self.rng.random() < 0.12 and (matches := list(re.finditer(pattern, text, re.IGNORECASE))):
+            if self.rng.random() < denial_rate and (matches := list(re.finditer(pattern, text, re.IGNORECASE))):
                 match = self.rng.choice(matches)
                 text = text[: match.start()] + match.expand(self.rng.choice(replacements)) + text[match.end() :]
         if self.rng.random() < 0.06:
             text = re.sub(r"[.,;，。、]", SPACES[language], text)
+        if self.rng.random() < 0.08:
+            text = re.sub(r"[A-Za-z]{4,}", lambda match: self.misspell_word(match[0]), text)
         return text
+
+    def misspell_word(self, word: str) -> str:
+        """Drop, double or transpose a letter of `word`, at TYPO_RATE."""
+        if self.rng.random() >= TYPO_RATE:
+            return word
+        index = self.rng.randrange(1, len(word) - 1)
+        first, second = word[index], word[index + 1]
+        return word[:index] + self.rng.choice((second, first + first + second, second + first)) + word[index + 2 :]
 
     def sample_report(self) -> LabelledReport:
         (language,) = self.rng.choices(list(VARIANT_SHARES), list(VARIANT_SHARES.values()))

@@ -18,6 +18,7 @@ from extractors.tokens import PAD_TOKEN_ID, UNKNOWN_TOKEN_ID, WORD_START, Intege
 
 IGNORE_INDEX = -1
 MAX_BATCH_SIZE = 768
+SAMPLE_BATCH_COUNT = 24
 PAD_VALUES = {"token_ids": PAD_TOKEN_ID, "spans": 0, "has_passages": 0}
 
 type Example = dict[str, NDArray[Any]]
@@ -155,6 +156,11 @@ def build_batches(
         }
         batches.append(batch | build_ngram_inputs(batch["token_ids"], batch["spans"], pieces) if config else batch)
     return batches
+
+
+def sample_batches(batches: Sequence[Batch]) -> list[Batch]:
+    """Return a fixed sample, for estimating statistics."""
+    return Random(0).sample(batches, min(len(batches), SAMPLE_BATCH_COUNT))
 
 
 def move_batch(batch: Batch, device: torch.device) -> Batch:

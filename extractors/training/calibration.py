@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from extractors.decoding import calibrate_confidence, compute_logit
-from extractors.evaluation import LabelledReport, judge_items, predict_reports
+from extractors.evaluation import LabelledReport, judge_items, predict_reports, score_extractions
 from extractors.model_files import Calibration, read_config, write_config
 from extractors.tagger import Tagger
 from extractors.training.batches import IGNORE_INDEX, Batch
@@ -18,8 +18,7 @@ from extractors.training.network import Network
 THRESHOLDS = [index / 100 for index in range(10, 71)]
 # A wrong item misleads more than a missed one, so the highest threshold this close to the best F1 is taken.
 F1_TOLERANCE = 0.001
-# Step F1 alone peaks near 0.4, but a dropped step also loses its phase and its links, which costs more on dev.
-STEP_THRESHOLD = 0.22
+STEP_THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4)
 
 type Judgements = list[tuple[float, bool]]
 
@@ -74,9 +73,17 @@ def calibrate_model(model_directory: Path, reports: list[LabelledReport]) -> Non
     """Rewrite the calibration in `model_directory`, from its int8 model's extractions of `reports`."""
     config = read_config(model_directory)
 
-    def judge_reports(calibration: Calibration) -> dict[str, Judgements]:
+    def extract_reports(calibration: Calibration) -> list[LabelledReport]:
         write_config(replace(config, calibration=calibration), model_directory)
-        pairs = list(zip(reports, predict_reports(Tagger(model_directory), reports), strict=True))
+        return predict_reports(Tagger(model_directory), reports)
+
+    def score_calibration(calibration: Calibration) -> float:
+        # A dropped step also loses its links, so step F1 alone would choose too high a threshold.
+        scores = score_extractions(reports, extract_reports(calibration))
+        return scores["steps"] + scores.get("links", 0)
+
+    def judge_reports(calibration: Calibration) -> dict[str, Judgements]:
+        pairs = list(zip(reports, extract_reports(calibration), strict=True))
         return {
             field: [
                 item
@@ -94,13 +101,9 @@ def calibrate_model(model_directory: Path, reports: list[LabelledReport]) -> Non
     runs = [judge_reports(Calibration(step_coefficients=values)) for values in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))]
     step_coefficients, _ = fit_field("steps", *runs)
     entity_coefficients, entity_threshold = fit_field("entities", runs[0])
-    calibration = Calibration(
-        step_coefficients=step_coefficients,
-        entity_coefficients=entity_coefficients,
-        step_threshold=STEP_THRESHOLD,
-        entity_threshold=entity_threshold,
-        link_threshold=0.0,
-    )
+    calibration = Calibration(step_coefficients, entity_coefficients, entity_threshold=entity_threshold)
+    candidates = [replace(calibration, step_threshold=threshold) for threshold in STEP_THRESHOLDS]
+    calibration = replace(max(candidates, key=score_calibration), link_threshold=0.0)
     link_coefficients, link_threshold = fit_field("links", judge_reports(calibration))
     calibration = replace(calibration, link_coefficients=link_coefficients, link_threshold=link_threshold)
     write_config(replace(config, calibration=calibration), model_directory)

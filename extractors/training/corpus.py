@@ -15,14 +15,18 @@ from ontology import load_ontology
 PACKAGED_DATA_DIRECTORY = Path(__file__).with_name("data")
 MAX_UNLABELLED_LENGTH = 2200
 DUPLICATE_PREFIX_LENGTH = 100
-SHINGLE_LENGTH = 6
+# These reports are edited copies of gas-plant reports, among them those held out for scoring.
+EXCLUDED_SOURCE = "hpg-attributes"
+
+# In a phrase file, this stands for the concept of a clause that states no step.
+NO_STEP = "none"
 
 type Phrases = dict[str, dict[str, list[str]]]
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """What may be trained on; `phrases` maps a language and a concept to clauses that state it."""
+    """What may be trained on; `phrases` maps a language and a concept, or NO_STEP, to clauses that state it."""
 
     labelled: list[LabelledReport]
     pairs: list[LabelledReport]
@@ -44,7 +48,7 @@ def read_packaged_reports(kind: str) -> list[LabelledReport]:
 
 def read_phrases() -> Phrases:
     phrases: Phrases = {}
-    concepts = set(load_ontology().step_concept_ids)
+    concepts = {*load_ontology().step_concept_ids, NO_STEP}
     for path in sorted(PACKAGED_DATA_DIRECTORY.glob("phrases/*.tsv")):
         for line in path.read_text(encoding="utf-8").splitlines():
             concept, _, phrase = line.partition("\t")
@@ -56,7 +60,7 @@ def read_phrases() -> Phrases:
 def join_packaged_labels(public_reports: list[LabelledReport]) -> list[LabelledReport]:
     """Give the packaged labels the texts of their public reports. A label's `split` replaces the report's."""
     reports = {report["id"]: report for report in public_reports}
-    return [reports[labels["id"]] | labels for labels in read_packaged_reports("labels")]
+    return [reports[labels["id"]] | labels for labels in read_packaged_reports("labels") if labels["id"] in reports]
 
 
 def read_evaluation_sets(data_directory: Path) -> dict[str, list[LabelledReport]]:
@@ -73,24 +77,14 @@ def normalize_text(report: LabelledReport) -> str:
     return re.sub(r"\W", "", unicodedata.normalize("NFKC", report["text"]).lower())
 
 
-def collect_shingles(text: str) -> set[str]:
-    return {text[index : index + SHINGLE_LENGTH] for index in range(len(text) - SHINGLE_LENGTH + 1)}
-
-
-def remove_duplicates(reports: list[LabelledReport], held_out: list[LabelledReport]) -> list[LabelledReport]:
-    """Drop the reports that start like one in `held_out`, and the gas-plant reports that mostly repeat one."""
+def remove_held_out(reports: list[LabelledReport], held_out: list[LabelledReport]) -> list[LabelledReport]:
+    """Drop the reports that start like one in `held_out`, and those of EXCLUDED_SOURCE."""
     prefixes = {normalize_text(report)[:DUPLICATE_PREFIX_LENGTH] for report in held_out}
-    # IncidentAI's two sets hold some of the same incidents, edited differently.
-    gas_shingles = [collect_shingles(normalize_text(report)) for report in held_out if report["source"] == "hpg-spans"]
-
-    def is_duplicate(report: LabelledReport) -> bool:
-        text = normalize_text(report)
-        shingles = collect_shingles(text) if report["source"] == "hpg-attributes" else set()
-        return text[:DUPLICATE_PREFIX_LENGTH] in prefixes or (
-            bool(shingles) and any(3 * len(shingles & other) > len(shingles) + len(other) for other in gas_shingles)
-        )
-
-    return [report for report in reports if not is_duplicate(report)]
+    return [
+        report
+        for report in reports
+        if report["source"] != EXCLUDED_SOURCE and normalize_text(report)[:DUPLICATE_PREFIX_LENGTH] not in prefixes
+    ]
 
 
 def read_corpus(data_directory: Path) -> Corpus:
@@ -98,17 +92,17 @@ def read_corpus(data_directory: Path) -> Corpus:
     public_reports = read_reports(data_directory.glob("reports/*"))
     held_out = [report for report in public_reports if report["split"] != "train"]
     held_out += [report for reports in read_evaluation_sets(data_directory).values() for report in reports]
+    given_reports = read_reports(data_directory.glob("labelled/*.train.jsonl"))
+    extended_reports = remove_held_out(join_packaged_labels(public_reports + given_reports), held_out)
+    # A packaged label can add steps to a given report, which it then replaces.
+    labelled = {report["id"]: report for report in given_reports + extended_reports}
     return Corpus(
-        labelled=[
-            *read_reports(data_directory.glob("labelled/*.train.jsonl")),
-            *remove_duplicates(join_packaged_labels(public_reports), held_out),
-            *read_packaged_reports("reports"),
-        ],
+        labelled=[*labelled.values(), *read_packaged_reports("reports")],
         pairs=read_packaged_reports("pairs"),
         phrases=read_phrases(),
         unlabelled=[
             {field: report[field] for field in ("lang", "source", "text")}
-            for report in remove_duplicates(public_reports, held_out)
+            for report in remove_held_out(public_reports, held_out)
             if len(report["text"]) <= MAX_UNLABELLED_LENGTH
         ],
     )

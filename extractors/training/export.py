@@ -25,6 +25,7 @@ from extractors.training.network import (
     Network,
 )
 from extractors.training.onnx_graph import GraphBuilder, dequantize_weights
+from ontology.errors import SafetyKgError
 
 END = 2**62
 
@@ -46,9 +47,10 @@ def write_encoder(network: Network, path: Path) -> None:
         )
         hidden = graph.add_norm(f"{layer}.feed_forward_norm", graph.add_feed_forward(layer, hidden), hidden)
     encoded = graph.add_squeeze(hidden)
-    padded = add_node("Pad", encoded, add_integers([1, 0, 1, 0]))
+    reduced = graph.add_linear("neighbour_input", encoded)
+    padded = add_node("Pad", reduced, add_integers([1, 0, 1, 0]))
     neighbours = add_node(
-        "Concat", graph.add_slice(padded, 0, -2, 0), encoded, graph.add_slice(padded, 2, END, 0), axis=1
+        "Concat", graph.add_slice(padded, 0, -2, 0), reduced, graph.add_slice(padded, 2, END, 0), axis=1
     )
     hidden = add_node("Add", encoded, graph.add_gelu_linear("neighbour_projection", neighbours), output="hidden")
     tags = add_node("Reshape", graph.add_linear("tag_classifier", hidden), add_integers([0, -1, TAG_COUNT]))
@@ -144,7 +146,10 @@ def load_network(model_directory: Path | None = None) -> Network:
     """Dequantise the weights in `model_directory`, or the shipped ones, into a trainable network."""
     directory = resolve_model_directory(model_directory)
     network = Network(read_config(directory))
-    weights = dequantize_weights(directory / ENCODER_FILE)
+    weights = network.feature_projection.state_dict(prefix="feature_projection.")
+    weights |= dequantize_weights(directory / ENCODER_FILE)
     weights |= {f"step_head.{name}": tensor for name, tensor in dequantize_weights(directory / STEP_HEAD_FILE).items()}
+    if missing_names := network.state_dict().keys() - weights.keys():
+        raise SafetyKgError(f"The model in {directory} has no {min(missing_names)}. Give a model of this release.")
     network.load_state_dict({name: weights[name] for name in network.state_dict()})
     return network

@@ -60,7 +60,8 @@ FRAMES = {
 def sample_framed_pair(phrases: Phrases, rng: Random) -> list[LabelledReport]:
     """Return one phrase asserted and denied; half of the pairs share another step, before or after the frame."""
     language = rng.choice(sorted(phrases))
-    concepts = [concept for concept in phrases[language] if load_ontology().get_phase(concept) in FRAMED_PHASES]
+    framed_concepts = {concept for phase in FRAMED_PHASES for concept in load_ontology().get_descendants(phase)}
+    concepts = [concept for concept in phrases[language] if concept in framed_concepts]
     framed_concept, other_concept = rng.sample(concepts, 2)
     parts = [(rng.choice(FRAMES[language]), framed_concept, rng.choice(phrases[language][framed_concept]))]
     if rng.random() < 0.5:

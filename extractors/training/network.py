@@ -15,6 +15,8 @@ BIGRAM_MULTIPLIER = 40_507
 BIGRAM_SIZE = 32
 NGRAM_SIZE = 32
 EMBEDDING_SIZE = 256
+NEIGHBOUR_SIZE = 96
+FEATURE_SIZE = 96
 SPAN_SIZE = 256
 SPAN_HEAD_COUNT = 4
 PAIR_SIZE = 128
@@ -69,8 +71,6 @@ class Encoder(nn.Module):
         super().__init__()
         size = architecture.hidden_size
         self.token_embedding = nn.Embedding(architecture.vocabulary_size, size)
-        # Frozen, so that tokens absent from the training data keep their pretrained neighbours.
-        self.token_embedding.requires_grad_(False)
         self.position_embedding = nn.Embedding(MAX_WINDOW_LENGTH, size)
         self.input_norm = nn.LayerNorm(size, LAYER_NORM_EPSILON)
         self.layers = nn.ModuleList(
@@ -150,12 +150,15 @@ class Network(nn.Module):
         self.bigram_embedding = nn.Embedding(BIGRAM_BUCKET_COUNT, BIGRAM_SIZE)
         nn.init.zeros_(self.bigram_embedding.weight)
         self.bigram_projection = nn.Linear(BIGRAM_SIZE, size, bias=False)
-        self.neighbour_projection = nn.Linear(3 * size, size)
+        self.neighbour_input = nn.Linear(size, NEIGHBOUR_SIZE)
+        self.neighbour_projection = nn.Linear(3 * NEIGHBOUR_SIZE, size)
         self.dropout = nn.Dropout(0.0)
         self.tag_classifier = nn.Linear(size, (len(config.entity_types) + 1) * TAG_COUNT)
         self.passage_classifier = nn.Linear(size, len(config.passage_tags) + 1)
         self.embedding_projection = nn.Linear(size, EMBEDDING_SIZE)
         self.step_head = StepHead(size, len(config.concepts))
+        # For distillation only, and not exported: the space in which a student's hidden states match its teacher's.
+        self.feature_projection = nn.Linear(size, FEATURE_SIZE)
 
     def embed_tokens(self, token_ids: Tensor) -> Tensor:
         buckets = (functional.pad(token_ids[:, :-1], (1, 0)) * BIGRAM_MULTIPLIER + token_ids) % BIGRAM_BUCKET_COUNT
@@ -166,8 +169,8 @@ class Network(nn.Module):
     def forward(self, token_ids: Tensor) -> TokenOutput:
         mask = token_ids != PAD_TOKEN_ID
         encoded = self.encoder(self.embed_tokens(token_ids), mask) * mask[..., None]
-        padded = functional.pad(encoded, (0, 0, 1, 1))
-        neighbours = torch.cat([padded[:, :-2], encoded, padded[:, 2:]], -1)
+        padded = functional.pad(self.neighbour_input(encoded) * mask[..., None], (0, 0, 1, 1))
+        neighbours = torch.cat([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], -1)
         hidden = self.dropout(encoded + functional.gelu(self.neighbour_projection(neighbours)))
         embedding = self.embedding_projection(encoded.sum(1) / mask.sum(1, keepdim=True))
         return TokenOutput(

@@ -11,22 +11,28 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from extractors.tokens import UNKNOWN_TOKEN_ID
+from extractors.tokens import PAD_TOKEN_ID, UNKNOWN_TOKEN_ID
 from extractors.training.batches import Batch
 from extractors.training.network import Network
 
 WARMUP_FRACTION = 0.06
 LOG_INTERVAL = 1000
+# Feature targets are stored as int8, in steps of 1 / FEATURE_SCALE.
+FEATURE_SCALE = 12
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """Training ends after `epoch_count` passes or `max_seconds`, whichever comes first."""
+    """Training ends after `epoch_count` passes or `max_seconds`, whichever comes first.
+
+    Token embeddings are frozen by default, so that tokens absent from the data keep their pretrained neighbours.
+    """
 
     encoder_learning_rate: float
     head_learning_rate: float
-    table_learning_rate: float
+    ngram_learning_rate: float
+    token_learning_rate: float = 0.0
     epoch_count: float = inf
     max_seconds: float = inf
     dropout: float = 0.0
@@ -74,19 +80,27 @@ def compute_loss(network: Network, batch: Batch) -> Tensor:
     )
     if "embedding" in batch:
         loss = loss + 2.5 * (1 - (output.embedding * batch["embedding"]).sum(-1)).mean()
+    if "features" in batch:
+        errors = (network.feature_projection(output.hidden).float() - batch["features"] / FEATURE_SCALE).square()
+        is_token = batch["token_ids"] != PAD_TOKEN_ID
+        loss = loss + (errors.mean(-1) * is_token).sum() / is_token.sum()
     return loss
 
 
 def create_optimizer(network: Network, schedule: Schedule) -> torch.optim.Optimizer:
     def get_learning_rate(name: str) -> float:
-        if name.startswith("encoder."):
+        if name.startswith("encoder.token_embedding."):
+            return schedule.token_learning_rate
+        if name.startswith(("encoder.", "bigram_")):
             return schedule.encoder_learning_rate
-        return schedule.table_learning_rate if "ngram" in name else schedule.head_learning_rate
+        return schedule.ngram_learning_rate if "ngram" in name else schedule.head_learning_rate
 
     groups: dict[float, list[Tensor]] = {}
     for name, parameter in network.named_parameters():
-        if parameter.requires_grad:
-            groups.setdefault(get_learning_rate(name), []).append(parameter)
+        learning_rate = get_learning_rate(name)
+        parameter.requires_grad_(learning_rate > 0)
+        if learning_rate:
+            groups.setdefault(learning_rate, []).append(parameter)
     options = [{"params": parameters, "peak_learning_rate": rate} for rate, parameters in groups.items()]
     return torch.optim.AdamW(options, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
 

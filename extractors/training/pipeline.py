@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,35 +11,34 @@ from random import Random
 from typing import Any
 
 import torch
-from msgspec.structs import replace
 from torch.nn import functional
 
 from extractors.evaluation import LabelledReport, predict_reports, score_extractions
 from extractors.model_files import ModelConfig, read_config
 from extractors.tagger import Tagger
-from extractors.training.augmentation import VariantSampler, collect_terms, sample_labelled_reports
+from extractors.training.augmentation import VariantSampler, collect_terms, sample_phrase_reports
 from extractors.training.batches import Batch, build_batches, list_pieces, move_batch
 from extractors.training.calibration import calibrate_model, fit_concept_logit_weights
+from extractors.training.clauses import sample_clause_reports
 from extractors.training.corpus import read_corpus, read_evaluation_sets
-from extractors.training.distillation import label_batch, prune_network
+from extractors.training.distillation import compute_principal_components, fit_feature_projection, label_batch
 from extractors.training.export import export_model, load_network, load_tokenizer
 from extractors.training.network import EMBEDDING_SIZE, Network
 from extractors.training.optimization import Schedule, get_device, train_network
 from extractors.training.pretrained import SentenceEmbedder, TokenReplacer, load_pretrained_network
-from extractors.training.refinement import build_refinement_batches, train_ngram_classifier
+from extractors.training.pruning import prune_gradually
+from extractors.training.refinement import refine_network
 from ontology import load_ontology
 
-TEACHER_COUNT = 2
 TEACHER_LAYER_COUNT = 24
-TEACHER_TOKEN_BUDGET = 4000
+TEACHER_TOKEN_BUDGET = 5000
 STUDENT_TOKEN_BUDGET = 14_000
 SHARD_COUNT = 12
-LABELLING_PROCESS_COUNT = 4
-VARIANT_COUNT = 300_000
-STUDENT_LABELLED_PASS_COUNT = 4
-PARENT_LAYER_COUNT = 6
-# The layer count, attention head count and feed-forward size of each student.
-STUDENT_SHAPES = ((6, 12, 1536), (6, 6, 768), (6, 4, 512), (4, 6, 640))
+LABELLING_PROCESS_COUNT = 6
+CLAUSE_COUNT = 1200
+VARIANT_COUNT = 600_000
+STUDENT_LABELLED_PASS_COUNT = 3
+STUDENT_LAYER_COUNT = 6
 logger = logging.getLogger(__name__)
 
 
@@ -101,16 +101,20 @@ class Pipeline:
         return {name: self.sample_items(reports) for name, reports in sets.items()}
 
     def prepare_batches(self, index: int) -> None:
-        """Write one augmented pass over the labelled data for the teachers, and one shard of the students' texts."""
+        """Write one augmented pass over the labelled data for the teacher, and one shard of the student's texts."""
         rng, corpus = Random(index), read_corpus(self.options.data_directory)
 
         def write_batches(name: str, reports: list[LabelledReport], config: ModelConfig | None, budget: int) -> None:
             batches = build_batches(self.sample_items(reports), self.tokenizer, config, budget, rng)
             torch.save(batches, self.directory / f"{name}.{index}.pt")
 
-        write_batches("labelled", sample_labelled_reports(corpus, rng), self.config, TEACHER_TOKEN_BUDGET)
+        def sample_pass() -> list[LabelledReport]:
+            augmented = sample_phrase_reports(corpus, rng) + sample_clause_reports(corpus, rng, CLAUSE_COUNT)
+            return corpus.labelled + corpus.pairs + augmented
+
+        write_batches("labelled", sample_pass(), self.config, TEACHER_TOKEN_BUDGET)
         if index < STUDENT_LABELLED_PASS_COUNT:
-            write_batches("texts.labelled", sample_labelled_reports(corpus, rng), self.config, STUDENT_TOKEN_BUDGET)
+            write_batches("texts.labelled", sample_pass() + 2 * corpus.pairs, self.config, STUDENT_TOKEN_BUDGET)
         terms = [{"text": term} for term in sorted(collect_terms(corpus.labelled + corpus.unlabelled))]
         sampler = VariantSampler(corpus, rng)
         variants = [sampler.sample_report() for _ in range(VARIANT_COUNT // SHARD_COUNT)]
@@ -120,12 +124,12 @@ class Pipeline:
 
     def train_teacher(self, index: int) -> None:
         network = load_pretrained_network(self.options.teacher, self.config, self.pieces, TEACHER_LAYER_COUNT)
-        schedule = Schedule(
-            3e-5, 4e-4, 2e-3, max_seconds=self.options.teacher_seconds, dropout=0.1, token_dropout=0.03, seed=index
-        )
-        train_network(network, load_batches(self.directory.glob("labelled.*.pt")), schedule)
+        batches = load_batches(self.directory.glob("labelled.*.pt"))
+        schedule = Schedule(3e-5, 4e-4, 2e-3, max_seconds=self.options.teacher_seconds, dropout=0.1, token_dropout=0.03)
+        train_network(network, batches, schedule)
         self.fit_logit_weights(network)
-        save_network(network, self.directory / f"teacher.{index}.pt")
+        fit_feature_projection(network, batches)
+        save_network(network, self.directory / "teacher.pt")
 
     def transform_shards(self, source: str, target: str, index: int, transform: Callable[[Path, Batch], Batch]) -> None:
         for path in sorted(self.directory.glob(f"{source}.*.pt"))[index::LABELLING_PROCESS_COUNT]:
@@ -144,55 +148,45 @@ class Pipeline:
         self.transform_shards("texts", "embedded", index, embed_batch)
 
     def label_texts(self, index: int) -> None:
-        teachers = [load_checkpoint(path) for path in sorted(self.directory.glob("teacher.*.pt"))]
-        self.transform_shards("embedded", "targets", index, lambda _, batch: label_batch(teachers, batch, self.pieces))
+        teacher = load_checkpoint(self.directory / "teacher.pt")
+        self.transform_shards(
+            "embedded", "targets", index, lambda _, batch: label_batch(teacher, batch, self.pieces, with_features=True)
+        )
 
     def load_student_batches(self) -> list[Batch]:
-        """Load the teachers' targets, with embeddings reduced to their principal components."""
+        """Load the teacher's targets, with embeddings reduced to their principal components."""
         batches = load_batches(self.directory.glob("targets.*.pt"))
         path = self.directory / "components.pt"
         if not path.exists():
             vectors = torch.cat([batch["embedding"] for batch in batches]).float()
-            components = torch.linalg.eigh(vectors.T.cov().cpu()).eigenvectors[:, -EMBEDDING_SIZE:].flip(1)
-            torch.save((vectors.mean(0), components), path)
+            torch.save((vectors.mean(0), compute_principal_components(vectors, EMBEDDING_SIZE)), path)
         mean, components = torch.load(path, map_location=get_device())
         for batch in batches:
             batch["embedding"] = functional.normalize((batch["embedding"] - mean) @ components, dim=-1)
         return batches
 
     def train_parent(self, index: int) -> None:
-        """Distil the teachers into the network that every student is pruned from."""
-        network = load_pretrained_network(self.options.student, self.config, self.pieces, PARENT_LAYER_COUNT)
-        schedule = Schedule(3e-4, 1.5e-3, 3e-3, max_seconds=self.options.parent_seconds, token_dropout=0.01)
+        """Distil the teacher into the network that the student is pruned from."""
+        network = load_pretrained_network(self.options.student, self.config, self.pieces, STUDENT_LAYER_COUNT)
+        schedule = Schedule(3e-4, 1.5e-3, 3e-3, 3e-5, max_seconds=self.options.parent_seconds, token_dropout=0.01)
         train_network(network, self.load_student_batches(), schedule)
         save_network(network, self.directory / "parent.pt")
 
     def train_student(self, index: int) -> None:
-        """Prune the parent to one of STUDENT_SHAPES, and distil the teachers into it."""
-        layer_count, head_count, feed_forward_size = STUDENT_SHAPES[index]
-        parent, batches = load_checkpoint(self.directory / "parent.pt"), self.load_student_batches()
-        architecture = replace(
-            parent.config.architecture,
-            layer_count=layer_count,
-            head_count=head_count,
-            feed_forward_size=feed_forward_size,
-        )
-        network = prune_network(parent, architecture, Random(index).sample(batches, len(batches) // 50 + 1))
-        learning_rate = 2.5e-4 if architecture == parent.config.architecture else 5e-4
-        schedule = Schedule(
-            learning_rate, 1e-3, 2e-3, max_seconds=self.options.student_seconds, token_dropout=0.01, seed=index + 1
-        )
+        """Prune the parent in steps, and distil the teacher into what is left."""
+        network, batches = load_checkpoint(self.directory / "parent.pt"), self.load_student_batches()
+        schedule = Schedule(5e-4, 1e-3, 2e-3, 6e-5, max_seconds=self.options.student_seconds, token_dropout=0.01)
+        network = prune_gradually(network, batches, schedule)
         train_network(network, batches, schedule)
-        self.publish_model(network, self.directory / f"student-{layer_count}-{head_count}-{feed_forward_size}")
+        self.publish_model(network, self.directory / "student")
 
     def refine_model(self, index: int) -> None:
-        """Continue training the initial model, or the shipped one, without teachers."""
-        options, rng = self.options, Random(self.options.seed)
+        """Prune the initial model, or the shipped one, and train it further."""
+        options = self.options
         network, corpus = load_network(options.initial_model).to(get_device()), read_corpus(options.data_directory)
-        batches = build_refinement_batches(network, self.tokenizer, Tagger(options.initial_model), corpus, rng)
-        schedule = Schedule(1e-4, 4e-4, 0, max_seconds=options.refine_seconds, token_dropout=0.03, seed=options.seed)
-        train_network(network, batches, schedule)
-        train_ngram_classifier(network, self.tokenizer, corpus, rng)
+        network = refine_network(
+            network, self.tokenizer, corpus, options.refine_seconds, self.sample_items, Random(options.seed)
+        )
         self.publish_model(network, self.directory / "refined")
 
     def fit_logit_weights(self, network: Network) -> None:
@@ -213,11 +207,11 @@ class Pipeline:
 # Each stage's method and process count. All but the last, in order, train a model from the pretrained encoders.
 STAGES = {
     "prepare": (Pipeline.prepare_batches, SHARD_COUNT),
-    "teachers": (Pipeline.train_teacher, TEACHER_COUNT),
+    "teacher": (Pipeline.train_teacher, 1),
     "embed": (Pipeline.embed_texts, LABELLING_PROCESS_COUNT),
     "label": (Pipeline.label_texts, LABELLING_PROCESS_COUNT),
     "parent": (Pipeline.train_parent, 1),
-    "students": (Pipeline.train_student, len(STUDENT_SHAPES)),
+    "student": (Pipeline.train_student, 1),
     "refine": (Pipeline.refine_model, 1),
 }
 DISTILLATION_STAGES = tuple(STAGES)[:-1]
@@ -228,7 +222,7 @@ def run_stage(options: Options, stage: str, index: int) -> None:
     logging.basicConfig(format=f"%(asctime)s {stage}.{index} %(message)s")
     logging.getLogger("extractors").setLevel(logging.INFO)
     torch.manual_seed(index)
-    torch.set_num_threads(1)
+    torch.set_num_threads(max((os.cpu_count() or 1) // STAGES[stage][1], 1))
     torch.set_flush_denormal(True)
     torch.backends.cuda.enable_cudnn_sdp(False)  # cuDNN attention compiles again for every new batch shape
     STAGES[stage][0](Pipeline(options), index)

@@ -1,5 +1,6 @@
 """The `kg` command. Command modules defer their imports to their functions, so that `--help` starts quickly."""
 
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -26,6 +27,8 @@ from kg.cli import (
 from kg.cli.options import expand_option_groups
 from ontology.errors import SafetyKgError
 
+# Imports and projections allocate many objects without cycles; the default of 2,000 scans them needlessly often.
+GC_THRESHOLD = 100_000
 COMMANDS: dict[str, Callable[..., None]] = {
     "demo": building.run_demo,
     "inspect": building.inspect_files,
@@ -68,6 +71,7 @@ app.add_typer(terms.app, name="terms")
 
 def main() -> None:
     """Run the command line, and turn an error that the user can correct into a message."""
+    gc.set_threshold(GC_THRESHOLD)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     try:

@@ -9,7 +9,7 @@ TEXTS = {
     "denial": "No fire occurred. He was wearing his harness and did not fall.",
     "unicode": "İ班の作業員がP-101ポンプ付近で転倒した👷。ｱﾝﾓﾆｱが漏えいした。",
     "long": "The shift log was updated as usual. " * 400 + "The rigger fell from the platform and broke his hip.",
-    "fire": "Sparks from welding set oily rags on fire.",
+    "fire": "Sparks from welding ignited oily rags.",
     "ruled out": "Oil leaked from the flange. Corrosion was ruled out.",
 }
 

@@ -9,7 +9,7 @@ from extractors.decoding import BEGIN, INSIDE, LAST, OUTSIDE, UNIT, decode_spans
 from extractors.evaluation import score_extractions
 from extractors.tokens import hash_ngrams, split_windows
 from extractors.training.augmentation import stitch_phrases, substitute_phrases
-from extractors.training.corpus import normalize_text, read_corpus, read_evaluation_sets
+from extractors.training.corpus import NO_STEP, normalize_text, read_corpus, read_evaluation_sets
 from extractors.training.frames import sample_framed_pair
 
 FALL = {
@@ -93,7 +93,7 @@ def test_augmented_spans_quote_their_phrases(seed):
     slip, fall = (report["text"][slice(*step["spans"][0])] for step in report["steps"])
     assert slip in ("He had slipped", "she lost her footing")
     assert fall == "He fell off the roof"
-    report = stitch_phrases("ja", [("leak", "漏れた"), ("fire", "発火した")], Random(seed))
+    report = stitch_phrases("ja", [("leak", "漏れた"), (NO_STEP, "晴れていた"), ("fire", "発火した")], Random(seed))
     assert [report["text"][slice(*step["spans"][0])] for step in report["steps"]] == ["漏れた", "発火した"]
 
 

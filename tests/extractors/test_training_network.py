@@ -14,8 +14,10 @@ torch.set_num_threads(1)
 from extractors.training.adaptation import adapt_model  # noqa: E402
 from extractors.training.batches import IGNORE_INDEX, build_batches, list_pieces  # noqa: E402
 from extractors.training.calibration import fit_confidence  # noqa: E402
-from extractors.training.distillation import label_batch, prune_network  # noqa: E402
+from extractors.training.distillation import fit_feature_projection, label_batch  # noqa: E402
 from extractors.training.export import export_model, load_network, load_tokenizer  # noqa: E402
+from extractors.training.optimization import FEATURE_SCALE, Schedule  # noqa: E402
+from extractors.training.pruning import prune_gradually, prune_network  # noqa: E402
 
 TEXT = "The rigger fell from the platform and broke his hip."
 JARGON = {"text": "Code zebra on line 4.", "steps": [{"concept": "leak", "spans": [[0, 20]]}], "links": []}
@@ -43,7 +45,7 @@ def test_dequantised_weights_export_to_the_same_extractions(network, tokenizer, 
 @pytest.mark.parametrize("text", [TEXT, "The meeting took place in the office. " * 70 + TEXT])
 def test_torch_and_onnx_agree(network, tokenizer, text):
     (batch,) = build_batches([{"text": text}], tokenizer, None, 1000, Random(0))
-    targets = label_batch([network], batch, list_pieces(tokenizer))
+    targets = label_batch(network, batch, list_pieces(tokenizer), with_features=False)
     concepts = [network.config.concepts[index] for index in targets["concepts"][0].argmax(-1)]
     assert concepts[-2:] == [step.concept for step in Tagger().extract(text).steps][-2:]
     assert network(batch["token_ids"]).embedding[0].detach().numpy() @ Tagger().embed(text) > 0.99
@@ -54,7 +56,7 @@ def test_absent_fields_are_masked_and_filled_by_the_teacher(network, tokenizer):
     (batch,) = build_batches([report], tokenizer, network.config, 1000, Random(0))
     assert (batch["tags"][..., :-1] == IGNORE_INDEX).all()
     assert (batch["passages"] == IGNORE_INDEX).all()
-    tags = label_batch([network], batch, list_pieces(tokenizer))["tags"].argmax(-1)
+    tags = label_batch(network, batch, list_pieces(tokenizer), with_features=False)["tags"].argmax(-1)
     assert tags[..., :-1].any()
     assert tags[..., -1].tolist() == batch["tags"][..., -1].tolist()
 
@@ -66,11 +68,25 @@ def test_pruning_removes_the_units_that_have_no_effect(tokenizer):
         layer.attention_output.weight.data[:, : architecture.head_size] = 0
         layer.feed_forward_output.weight.data[:, :64] = 0
     batches = build_batches([JARGON], tokenizer, network.config, 1000, Random(0))
-    smaller = replace(
-        architecture, head_count=architecture.head_count - 1, feed_forward_size=architecture.feed_forward_size - 64
-    )
-    pruned = prune_network(network, smaller, batches).eval()
+    pruned = prune_network(network, architecture.head_count - 1, architecture.feed_forward_size - 64, batches).eval()
     assert torch.allclose(pruned(batches[0]["token_ids"]).tags, network(batches[0]["token_ids"]).tags, atol=1e-2)
+
+
+def test_gradual_pruning_ends_at_the_shipped_shape(network, tokenizer):
+    architecture = replace(network.config.architecture, head_count=6, feed_forward_size=704)
+    larger = type(network)(replace(network.config, architecture=architecture))
+    batches = build_batches([JARGON], tokenizer, network.config, 1000, Random(0))
+    pruned = prune_gradually(larger, batches, Schedule(1e-4, 1e-4, 0, epoch_count=1))
+    assert pruned.config.architecture == network.config.architecture
+
+
+def test_feature_targets_are_centred_and_of_unit_variance(tokenizer):
+    teacher = load_network().eval()
+    (batch,) = build_batches([{"text": f"{TEXT} {JARGON['text']} " * 8}], tokenizer, None, 1000, Random(0))
+    fit_feature_projection(teacher, [batch])
+    features = label_batch(teacher, batch, list_pieces(tokenizer), with_features=True)["features"][0] / FEATURE_SCALE
+    assert features.mean(0).abs().max() < 0.1
+    assert features.var(0).mean() == pytest.approx(1, abs=0.1)
 
 
 def test_calibration_recovers_the_true_rates():

@@ -11,7 +11,7 @@ TASK = "installing shingles on a roof"
 BRUISE = "A roofer was installing shingles on roof {}. He slipped and fell, and bruised his knee."
 FATALITY = (
     "A roofer was installing shingles on a roof. He was not wearing a harness. He fell to the ground and was killed. "
-    "All roofers will be trained in fall protection."
+    "All roofers will be retrained."
 )
 
 

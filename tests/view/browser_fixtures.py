@@ -30,7 +30,7 @@ def page(browser):
         page.on("dialog", lambda dialog: (page.problems.append(f"dialog: {dialog.message}"), dialog.dismiss()))
         page.on("request", lambda request: page.requests.append(request.url))
         yield page
-    assert page.problems == []
+    assert not page.problems, page.problems
     assert {urlsplit(url).hostname for url in page.requests} <= {None, "127.0.0.1"}
 
 

@@ -40,7 +40,8 @@ def test_every_page_fits_a_narrow_window(page, client):
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, url
 
 
-def test_first_upload_then_highlighting_and_correction(page, serve, empty_graph, tmp_path):
+def test_first_upload_then_highlighting_and_correction(serve, page, empty_graph, tmp_path):
+    # `serve` comes before `page`, so that the server outlives the requests of the last page.
     client = serve(empty_graph, "secret")
     page.goto(client.url)
     page.fill("[name=token]", "secret")
