@@ -1,7 +1,7 @@
 """Each question from Python and as a command, by graph size: `python -m benchmarks.questions DATA OUTPUT [SIZE...]`.
 
-The graphs are kept in OUTPUT, and reused. A graph of more than `DISTINCT_REPORT_COUNT` reports repeats them under
-new ids, so that they are extracted only once.
+The graphs are kept in OUTPUT, and reused. A graph of more than `MAX_DISTINCT_REPORT_COUNT` reports repeats
+`REPEATED_REPORT_COUNT` of them under new ids, so that they are extracted only once.
 """
 
 import shutil
@@ -19,7 +19,8 @@ from benchmarks.corpus import Record, shuffle_reports, write_records
 from benchmarks.processes import measure_command
 
 DEFAULT_SIZES = (100, 60_000)
-DISTINCT_REPORT_COUNT = 60_000
+MAX_DISTINCT_REPORT_COUNT = 60_000
+REPEATED_REPORT_COUNT = 10_000
 REPEAT_COUNT = 5
 ADDED_REPORT_COUNT = 10
 TASK = "cleaning inside a solvent tank"
@@ -64,12 +65,13 @@ def build_graph(records: Sequence[Record], size: int, output_directory: Path) ->
     directory = output_directory / f"graph-{size}"
     if directory.exists():
         return directory
-    if size > DISTINCT_REPORT_COUNT:
-        shutil.copytree(build_graph(records, DISTINCT_REPORT_COUNT, output_directory), directory)
-    repeated = enumerate(islice(cycle(records[:DISTINCT_REPORT_COUNT]), size))
+    distinct_count = size if size <= MAX_DISTINCT_REPORT_COUNT else REPEATED_REPORT_COUNT
+    if distinct_count < size:
+        shutil.copytree(build_graph(records, distinct_count, output_directory), directory)
+    repeated = enumerate(islice(cycle(records[:distinct_count]), size))
     path = write_records(
         output_directory / "reports.jsonl",
-        (record if index < DISTINCT_REPORT_COUNT else record | {"id": f"copy-{index}"} for index, record in repeated),
+        (record if index < distinct_count else record | {"id": f"copy-{index}"} for index, record in repeated),
     )
     print(f"build of {size:,} reports: {measure_command('build', path, '--graph', directory)}", flush=True)
     return directory
