@@ -40,12 +40,14 @@ def select_owned_rows(tables: Tables, name: str, report_keys: Collection[int]) -
 
 
 def find_added_rows(previous: Tables, tables: Tables) -> Tables | None:
-    """Return the rows that `tables` adds to `previous`, or None if it also changes or lacks a report.
+    """Return the rows that `tables` adds to `previous`, or None unless it keeps every report of a non-empty one.
 
     Both must have the same terminology. FOLLOWED_BY is left out, since any new report changes all of it.
     """
     is_kept = pc.is_in(tables["Report"]["digest"], previous["Report"]["digest"])
-    if not 0 < len(previous["Report"]) == pc.sum(is_kept, min_count=0).as_py():
+    kept_count = pc.sum(is_kept, min_count=0).as_py()
+    # An empty graph file has the wrong embedding length, so nothing can be appended to it.
+    if kept_count == 0 or kept_count != len(previous["Report"]):
         return None
     added_keys = tables["Report"]["key"].filter(pc.invert(is_kept))
     added = {name: select_owned_rows(tables, name, added_keys) for name in OWNER_SHIFTS}
